@@ -20,11 +20,13 @@
 mod bits;
 mod cells;
 mod line;
+mod logic;
 mod patterns;
 pub mod schemes;
 
 pub use cells::Cells;
 pub use line::Line;
+pub use logic::{Circuit, Logic};
 
 #[doc(hidden)]
 pub use fearless_simd as simd;
@@ -56,6 +58,11 @@ pub trait Scheme: Send + Sync {
     /// does not compare programs every cell, so its cost is known without the data.
     fn compares(&self) -> bool {
         true
+    }
+
+    /// The hardware that encodes and decodes, which gives their time and energy.
+    fn logic(&self) -> Logic {
+        Logic::default()
     }
 
     /// Shows the scheme a line that the program wrote. Lines stored earlier must still decode.

@@ -1,5 +1,5 @@
 use crate::bits::{Bits, Fields, fits_signed, load_flagged, sign_extend, store_flagged};
-use crate::{Cells, Hint, Line, Scheme, cells::low_bits, vectorised};
+use crate::{Cells, Circuit, Hint, Line, Logic, Scheme, cells::low_bits, vectorised};
 
 /// Base-delta-immediate compression (Pekhimenko and others, PACT 2012): each word is a small
 /// difference from zero or from one base.
@@ -131,5 +131,14 @@ impl Scheme for Bdi {
 
     fn decode(&self, cells: &Cells) -> Line {
         load_flagged(cells, expand)
+    }
+
+    /// Six forms each find a base, subtract it from all words and test the deltas.
+    fn logic(&self) -> Logic {
+        let subtract = Circuit::add(64).times(8);
+        let form = Circuit::all(64).times(8).then(Circuit::select(64, 8));
+        let form = form.then(subtract).then(Circuit::all(512));
+        let choose = Circuit::select(332, 8);
+        Logic { encode: form.times(6).then(choose), decode: choose.then(subtract) }
     }
 }

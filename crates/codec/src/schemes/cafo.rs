@@ -1,4 +1,4 @@
-use crate::{Cells, Hint, Line, Scheme, vectorised};
+use crate::{Cells, Circuit, Hint, Line, Logic, Scheme, vectorised};
 use core::array;
 
 /// CAFO (Maddah, Seyedzadeh and Melhem, HPCA 2015) with equal costs: 16 rows of 32 bits, and a flag
@@ -66,5 +66,14 @@ impl Scheme for Cafo {
     fn decode(&self, cells: &Cells) -> Line {
         let (rows, columns) = flags(cells);
         Line::from_words32(inverted(cells.data().words32(), rows, columns))
+    }
+
+    /// A round weighs all rows and then all columns. Three rounds are assumed.
+    fn logic(&self) -> Logic {
+        let invert = Circuit::xor(512);
+        let rows = Circuit::count(32).times(16).then(invert);
+        let columns = Circuit::count(16).times(32).then(invert);
+        let encode = invert.then(rows.then(columns).repeated(3)).then(invert);
+        Logic { encode, decode: invert.repeated(2) }
     }
 }

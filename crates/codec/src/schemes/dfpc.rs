@@ -1,5 +1,6 @@
+use super::{Bdi, Fpc};
 use crate::bits::{load_flagged, store_flagged};
-use crate::{Cells, Hint, Line, Scheme, patterns::PatternTable, vectorised};
+use crate::{Cells, Circuit, Hint, Line, Logic, Scheme, patterns::PatternTable, vectorised};
 
 /// Dynamic frequent pattern compression (Guo, Hua and Zuo, DATE 2018), in a lossless form: it
 /// samples the first writes, then adds four patterns for good.
@@ -37,5 +38,15 @@ impl Scheme for Dfpc {
 
     fn table_bytes(&self) -> usize {
         PatternTable::BYTES
+    }
+
+    /// FPC's circuit with masks from a table, beside BDI's.
+    fn logic(&self) -> Logic {
+        let (words, line, choose) = (Fpc.logic(), Bdi.logic(), Circuit::select(512, 2));
+        let gather = Circuit::shift(32, 8).times(16);
+        Logic {
+            encode: words.encode.then(gather).beside(line.encode).then(choose),
+            decode: words.decode.then(gather).beside(line.decode).then(choose),
+        }
     }
 }

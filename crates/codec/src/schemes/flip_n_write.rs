@@ -1,5 +1,5 @@
 use crate::bits::chunks;
-use crate::{Cells, Hint, Line, Scheme, cells::low_bits, vectorised};
+use crate::{Cells, Circuit, Hint, Line, Logic, Scheme, cells::low_bits, vectorised};
 
 /// Flip-N-Write (Cho and Lee, MICRO 2009): each word of `N` bits has a flag that means "inverted".
 ///
@@ -53,5 +53,12 @@ impl<const N: usize> Scheme for FlipNWrite<N> {
 
     fn decode(&self, cells: &Cells) -> Line {
         Line(core::array::from_fn(|i| restore(cells.0[i], 64, N, cells.0[8] >> (i * 64 / N))))
+    }
+
+    /// Each word counts its differing bits, and is inverted or not.
+    fn logic(&self) -> Logic {
+        let choose = Circuit::xor(N as u32).then(Circuit::count(N as u32));
+        let invert = Circuit::xor(512);
+        Logic { encode: choose.times(512 / N as u32).then(invert), decode: invert }
     }
 }

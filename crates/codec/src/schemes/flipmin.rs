@@ -1,4 +1,4 @@
-use crate::{Cells, Hint, Line, Scheme};
+use crate::{Cells, Circuit, Hint, Line, Logic, Scheme};
 
 /// FlipMin (Jacobvitz, Calderbank and Sorin, HPCA 2013) with the cosets of RM(1,3): each nibble
 /// takes eight cells, and any new value is at most two flips away.
@@ -58,5 +58,12 @@ impl Scheme for FlipMin {
 
     fn decode(&self, cells: &Cells) -> Line {
         Line::from_words32(cells.0.map(held))
+    }
+
+    /// Each bit of a nibble is a parity of four or eight cells, and a table gives the flips.
+    fn logic(&self) -> Logic {
+        let decode = Circuit::parity(8).beside(Circuit::parity(4).times(3)).times(128);
+        let flips = Circuit::xor(4).then(Circuit::select(8, 16)).then(Circuit::xor(8));
+        Logic { encode: decode.then(flips.times(128)), decode }
     }
 }

@@ -1,5 +1,5 @@
 use crate::bits::{Bits, Fields, fits_signed, load_flagged, sign_extend, store_flagged};
-use crate::{Cells, Hint, Line, Scheme, cells::low_bits, vectorised};
+use crate::{Cells, Circuit, Hint, Line, Logic, Scheme, cells::low_bits, vectorised};
 
 /// Frequent pattern compression (Alameldeen and Wood, 2004): each 32-bit word becomes a 3-bit
 /// prefix and the shortest payload that fits.
@@ -119,5 +119,16 @@ impl Scheme for Fpc {
 
     fn decode(&self, cells: &Cells) -> Line {
         load_flagged(cells, expand)
+    }
+
+    /// Each word is tested against seven patterns. A prefix is found only from the length of the
+    /// field before it, so decoding walks the sixteen in turn.
+    fn logic(&self) -> Logic {
+        let word = Circuit::all(32).times(7).then(Circuit::select(35, 8));
+        let walk = Circuit::select(3, 8).then(Circuit::add(3)).repeated(16);
+        Logic {
+            encode: word.times(16).then(Circuit::pack(16)),
+            decode: walk.then(Circuit::pack(16)).then(Circuit::select(32, 8).times(16)),
+        }
     }
 }

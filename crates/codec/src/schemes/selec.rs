@@ -1,6 +1,6 @@
-use super::{FlipNWrite, bdi, flip_n_write, flipmin, fpc};
+use super::{Bdi, FlipMin, FlipNWrite, bdi, flip_n_write, flipmin, fpc};
 use crate::bits::{Bits, Fields, chunks};
-use crate::{Cells, Hint, Line, Scheme, vectorised};
+use crate::{Cells, Circuit, Hint, Line, Logic, Scheme, vectorised};
 
 /// Selective compression and encoding (Feng and others, IEEE TCAD 2020): compress with 64-bit FPC
 /// or BDI, then spend the freed cells on the strongest encoder that fits.
@@ -150,5 +150,21 @@ impl Scheme for Selec {
         let bits = layout.load(encoder, cells);
         let expand = if is_bdi { bdi::expand } else { expand_wide };
         expand(Fields::new(&bits.packed))
+    }
+
+    /// Two compressors side by side, then FlipMin on up to half a line beside five widths of
+    /// Flip-N-Write. The prefixes come first, so decoding need not walk them.
+    fn logic(&self) -> Logic {
+        let (bdi, flipmin, fnw) = (Bdi.logic(), FlipMin.logic(), FlipNWrite::<32>.logic());
+        let half = |whole: Circuit| Circuit { gates: whole.gates / 2, ..whole };
+        let (patterns, fields) = (Circuit::select(64, 8).times(8), Circuit::pack(8));
+        let (compressor, encoder) = (Circuit::select(512, 2), Circuit::select(512, 6));
+        let compress = Circuit::all(64).times(8 * 7).then(patterns).then(fields).beside(bdi.encode);
+        let encode = half(flipmin.encode).beside(fnw.encode.times(5)).then(encoder);
+        let decode = half(flipmin.decode).beside(fnw.decode.times(5)).then(encoder);
+        Logic {
+            encode: compress.then(compressor).then(encode),
+            decode: decode.then(fields.then(patterns).beside(bdi.decode)).then(compressor),
+        }
     }
 }

@@ -1,6 +1,8 @@
-use super::fpc;
+use super::{Dfpc, Fpc, fpc};
 use crate::bits::{Bits, Fields};
-use crate::{CLASSES, Cells, Hint, Line, Scheme, patterns::PatternTable, vectorised};
+use crate::{
+    CLASSES, Cells, Circuit, Hint, Line, Logic, Scheme, patterns::PatternTable, vectorised,
+};
 
 /// WHEAL's dynamic workload compression (doi:10.32604/cmc.2022.019889).
 ///
@@ -81,5 +83,16 @@ impl Scheme for Wheal {
 
     fn table_bytes(&self) -> usize {
         CLASSES * PatternTable::BYTES
+    }
+
+    /// FPC beside DFPC, then the flips of three forms are counted. The classifier is not in it.
+    fn logic(&self) -> Logic {
+        let (fixed, learned) = (Fpc.logic(), Dfpc::default().logic());
+        let weigh = Circuit::xor(512).then(Circuit::count(512)).then(Circuit::add(10)).times(3);
+        let choose = Circuit::select(512, 4);
+        Logic {
+            encode: fixed.encode.beside(learned.encode).then(weigh).then(choose),
+            decode: fixed.decode.beside(learned.decode).then(choose),
+        }
     }
 }
