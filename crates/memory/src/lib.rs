@@ -27,6 +27,7 @@ pub mod replay;
 mod reservoir;
 mod rotation;
 mod seed;
+mod spool;
 pub mod workload;
 
 pub use error::Error;

@@ -13,7 +13,8 @@ mod wheal;
 
 pub use frames::Frames;
 
-use crate::workload::Class;
+use crate::{MAX_PAGES, PAGE_BYTES, PAGE_LINES, workload::Class};
+use nonvol_codec::Line;
 
 /// What a leveller is built for.
 #[derive(Clone, Copy, Debug)]
@@ -27,9 +28,31 @@ pub struct Layout {
 }
 
 impl Layout {
+    /// The memory for a trace's pages, by default the smallest power of two that holds them.
+    pub(crate) fn holding(
+        pages: usize,
+        capacity: Option<u64>,
+        interval: Option<u64>,
+        seed: u64,
+    ) -> Result<Self, String> {
+        let touched = pages as u64;
+        let capacity = capacity.unwrap_or(touched.next_power_of_two() * PAGE_BYTES);
+        let frames = capacity / PAGE_BYTES;
+        if !capacity.is_multiple_of(PAGE_BYTES) || frames > MAX_PAGES as u64 {
+            return Err(format!(
+                "a capacity of {capacity} bytes is not a whole number of 4 KiB pages up to 64 GiB"
+            ));
+        }
+        if frames < touched {
+            let (needed, given) = (touched * PAGE_BYTES / 1024, capacity / 1024);
+            return Err(format!("the trace touches {needed} KiB, and the capacity is {given} KiB"));
+        }
+        Ok(Self { frames: frames as u32, interval: interval.map(|writes| writes.max(1)), seed })
+    }
+
     /// The lines in the memory.
     pub fn lines(&self) -> u32 {
-        self.frames * crate::PAGE_LINES as u32
+        self.frames * PAGE_LINES as u32
     }
 }
 
@@ -40,6 +63,23 @@ pub enum Move {
     Copy(u32, u32),
     /// The two lines change places.
     Swap(u32, u32),
+}
+
+impl Move {
+    /// The moves that exchange the pages in two frames.
+    pub(crate) fn of_frames(frames: [u32; 2]) -> impl Iterator<Item = Self> {
+        let [a, b] = frames.map(|frame| frame * PAGE_LINES as u32);
+        (0..PAGE_LINES as u32).map(move |offset| Self::Swap(a + offset, b + offset))
+    }
+
+    /// Reads the lines that move, and gives each with its new slot. A moved line is decoded, and
+    /// is encoded again over the cells at its new place.
+    #[inline]
+    pub(crate) fn writes(self, mut read: impl FnMut(u32) -> Line) -> [Option<(u32, Line)>; 2] {
+        let (Self::Copy(from, to) | Self::Swap(from, to)) = self;
+        let line = read(from);
+        [matches!(self, Self::Swap(..)).then(|| (from, read(to))), Some((to, line))]
+    }
 }
 
 /// A leveller whose mapping is a function of the steps taken. Each line moves once in a round of

@@ -4,7 +4,7 @@ use super::{Design, Study, endurance::Endurance, paging::Paging, tally::Tally};
 use crate::levellers::{Leveller, Move, Sweep};
 use crate::seed::{Purpose, stream};
 use crate::{
-    Error, PAGE_LINES,
+    Error,
     array::{CellArray, WARM},
     controller::Store,
     rotation,
@@ -95,9 +95,7 @@ impl Mover<'_> {
                 Ok(())
             }
             Self::Pages(paging) => paging.tick(time, |_, frames| {
-                let [a, b] = frames.map(|frame| frame * PAGE_LINES as u32);
-                (0..PAGE_LINES as u32)
-                    .for_each(|offset| memory.apply(Move::Swap(a + offset, b + offset)));
+                Move::of_frames(frames).for_each(|step| memory.apply(step));
             }),
         }
     }
@@ -164,14 +162,10 @@ impl Memory {
         }
     }
 
-    /// A moved line is decoded, and encoded again over the cells at its new place.
     fn apply(&mut self, step: Move) {
+        let writes = step.writes(|slot| self.array.read(slot as usize));
+        writes.iter().flatten().for_each(|(slot, line)| self.write(*slot, line, 0));
         let (Move::Copy(from, to) | Move::Swap(from, to)) = step;
-        let line = self.array.read(from as usize);
-        if let Move::Swap(..) = step {
-            self.write(from, &self.array.read(to as usize), 0);
-        }
-        self.write(to, &line, 0);
         self.occupant.swap(from as usize, to as usize);
         for slot in [from, to] {
             if let Some(line) = self.occupant[slot as usize].checked_sub(1) {

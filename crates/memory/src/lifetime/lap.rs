@@ -1,9 +1,9 @@
 //! One run of a program, kept so that it can be repeated.
 
-use super::{page_clock::PageIndex, spool::Spool};
+use super::page_clock::PageIndex;
 use crate::controller::{Controller, Store, Watch};
 use crate::workload::{Class, Classes, Forecast, Model};
-use crate::{Error, address_map::AddressMap};
+use crate::{Error, address_map::AddressMap, spool::Spool};
 use bytemuck::{Pod, Zeroable};
 use nonvol_trace::Reader;
 use std::{io, ops::Range};

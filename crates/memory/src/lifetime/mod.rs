@@ -9,14 +9,13 @@ mod exact;
 mod lap;
 mod page_clock;
 mod paging;
-mod spool;
 mod tally;
 
 pub use lap::Lap;
 
 use crate::levellers::{self, Layout, Leveller};
 use crate::replay::Contender;
-use crate::{Error, MAX_PAGES, PAGE_BYTES, array};
+use crate::{Error, PAGE_BYTES, array};
 use endurance::Endurance;
 use estimate::Profile;
 use nonvol_codec::Line;
@@ -139,25 +138,8 @@ impl<'a> Study<'a> {
     }
 
     fn layout(&self, design: &Design) -> Result<Layout, Error> {
-        let touched = self.lap.map.pages() as u64;
-        let capacity = design.capacity.unwrap_or(touched.next_power_of_two() * PAGE_BYTES);
-        let frames = capacity / PAGE_BYTES;
-        if !capacity.is_multiple_of(PAGE_BYTES) || frames > MAX_PAGES as u64 {
-            return Err(self.unsuitable(format!(
-                "a capacity of {capacity} bytes is not a whole number of 4 KiB pages up to 64 GiB"
-            )));
-        }
-        if frames < touched {
-            let (needed, given) = (touched * PAGE_BYTES / 1024, capacity / 1024);
-            return Err(self.unsuitable(format!(
-                "the trace touches {needed} KiB, and the capacity is {given} KiB"
-            )));
-        }
-        Ok(Layout {
-            frames: frames as u32,
-            interval: design.interval.map(|writes| writes.max(1)),
-            seed: design.seed,
-        })
+        Layout::holding(self.lap.map.pages(), design.capacity, design.interval, design.seed)
+            .map_err(|cause| self.unsuitable(cause))
     }
 
     fn leveller(&self, design: &Design) -> Result<Leveller, Error> {

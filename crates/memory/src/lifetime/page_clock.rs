@@ -1,7 +1,6 @@
 //! The writes that each page has had at any time, without playing the writes between.
 
-use super::spool::Spool;
-use crate::{PAGE_LINES, address_map::AddressMap, controller::Store};
+use crate::{PAGE_LINES, address_map::AddressMap, controller::Store, spool::Spool};
 use std::io;
 
 /// The most counts in the table of checkpoints.

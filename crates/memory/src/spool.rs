@@ -6,7 +6,7 @@ use std::io::{self, Write};
 use std::{fs::File, marker::PhantomData, ops::Range};
 
 /// The file has no name and only its owner may read it, since a trace holds a program's data.
-pub(super) struct Spool<T> {
+pub(crate) struct Spool<T> {
     file: File,
     len: u64,
     items: PhantomData<T>,
@@ -32,7 +32,7 @@ impl<T: Pod> Spool<T> {
     }
 }
 
-pub(super) struct Pieces<'a, T> {
+pub(crate) struct Pieces<'a, T> {
     file: &'a File,
     range: Range<u64>,
     buffer: &'a mut Vec<T>,
