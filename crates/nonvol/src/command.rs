@@ -28,6 +28,17 @@ pub trait Command: Sized {
         self
     }
 
+    /// The same options, for when standard output must hold nothing but the results.
+    fn for_parsing(self) -> Self {
+        self
+    }
+
+    /// The status of the program in whose place the command stands, if it does. Standard output is
+    /// then that program's, and tables go to standard error.
+    fn exit_status(_: &Self::Results) -> Option<u8> {
+        None
+    }
+
     /// Does the work, and writes its page if given a path. A bad path is refused before the work.
     fn run_with_page(self, page: Option<&Path>) -> Result<Self::Results, Error> {
         let Some(path) = page else { return self.run() };

@@ -45,6 +45,12 @@ impl From<nonvol_trace::Error> for Error {
     }
 }
 
+impl From<nonvol_trace::record::Error> for Error {
+    fn from(error: nonvol_trace::record::Error) -> Self {
+        Self::Input(error.to_string())
+    }
+}
+
 impl From<nonvol_device::Error> for Error {
     fn from(error: nonvol_device::Error) -> Self {
         match error {

@@ -1,12 +1,14 @@
 //! The traces and text files that commands read.
 
+use crate::record::{self, Recorder};
 use crate::{Error, names, progress};
 use indicatif::ProgressBar;
 use nonvol_device::read_text;
 use nonvol_memory::workload::Model;
-use nonvol_trace::Reader;
+use nonvol_report::printable;
+use nonvol_trace::{Reader, record::Ending, record::Text};
 use rayon::prelude::*;
-use std::io::{self, Read};
+use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 use std::{fmt::Display, fs, fs::File};
 
@@ -23,6 +25,8 @@ pub(crate) enum Source<'a> {
     File(&'a Path),
     StandardInput,
     BuiltIn(&'static str, &'static [u8]),
+    /// A program that is recorded as it is read.
+    Program(&'a Recorder),
 }
 
 impl<'a> Source<'a> {
@@ -41,12 +45,23 @@ impl<'a> Source<'a> {
         paths.iter().map(source).collect()
     }
 
+    /// The sources at these paths, and then the recorder's program if it has one.
+    pub fn with_program(paths: &'a [PathBuf], recorder: &'a Recorder) -> Result<Vec<Self>, Error> {
+        recorder.check()?;
+        if recorder.program.is_empty() {
+            return Self::all(paths);
+        }
+        let traces = if paths.is_empty() { Vec::new() } else { Self::all(paths)? };
+        Ok([traces, vec![Self::Program(recorder)]].concat())
+    }
+
     /// The name in results.
     pub fn name(self) -> String {
         match self {
             Self::File(path) => path.display().to_string(),
             Self::StandardInput => "-".into(),
             Self::BuiltIn(name, _) => name.into(),
+            Self::Program(recorder) => recorder.program().name(),
         }
     }
 
@@ -63,7 +78,7 @@ impl<'a> Source<'a> {
             Self::File(path) => {
                 fs::metadata(path).ok().filter(|file| file.is_file()).map(|file| file.len())
             }
-            Self::StandardInput => None,
+            Self::StandardInput | Self::Program(_) => None,
             Self::BuiltIn(_, bytes) => Some(bytes.len() as u64),
         }
     }
@@ -75,6 +90,12 @@ impl<'a> Source<'a> {
             }
             Self::StandardInput => ("standard input".into(), Box::new(io::stdin())),
             Self::BuiltIn(_, bytes) => (self.name(), Box::new(bytes)),
+            Self::Program(recorder) => {
+                // The terminal is the program's, so it gets no bar.
+                let name = self.name();
+                let text = Text::new(recorder.start()?, move |ending| warn(&name, ending));
+                return Ok(Reader::new(self.name(), text)?);
+            }
         };
         Ok(Reader::new(name, bar.wrap_read(input))?)
     }
@@ -104,6 +125,14 @@ impl<'a> Source<'a> {
             groups.flat_map(|group| group.par_iter().map(read).collect::<Vec<_>>()).collect();
         bar.finish_and_clear();
         results
+    }
+}
+
+/// Says so if a program's results are those of a run that went wrong.
+fn warn(program: &str, Ending { exit_status, unfinished, .. }: Ending) {
+    let failure = (exit_status != 0).then(|| format!("It ended with status {exit_status}."));
+    for warning in failure.into_iter().chain(record::unfinished_warning(unfinished)) {
+        let _ = writeln!(io::stderr(), "warning: {}: {warning}", printable(program));
     }
 }
 

@@ -29,6 +29,7 @@ mod names;
 mod output;
 mod progress;
 mod quantity;
+pub mod record;
 pub mod replay;
 pub mod reproduce;
 pub mod trace;

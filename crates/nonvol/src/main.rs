@@ -1,7 +1,7 @@
 //! The command line. It fills a command's options, runs it and prints its results.
 
 use clap::{Parser, Subcommand};
-use nonvol::{Error, bandit, classify, demo, lifetime, replay, reproduce, trace};
+use nonvol::{Error, bandit, classify, demo, lifetime, record, replay, reproduce, trace};
 use nonvol_report::{Format, Report, printable};
 use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf};
@@ -32,6 +32,8 @@ struct Cli {
 enum Command {
     /// See WHEAL beside its rivals on recordings of real programs, and the recommender
     Demo(demo::Options),
+    /// Record the writes of any Linux program as a trace
+    Record(record::Options),
     /// Count the flips and energy of write schemes on traces
     Replay(replay::Options),
     /// Find how long the memory lasts under a program
@@ -80,20 +82,27 @@ enum Trace {
     Convert(trace::convert::Options),
 }
 
-fn show(
-    options: impl nonvol::Command,
+/// Runs a command and prints its results. Returns the exit status.
+fn show<C: nonvol::Command>(
+    options: C,
     (format, page): (Format, Option<&Path>),
-) -> Result<(), Error> {
+) -> Result<u8, Error> {
+    let options = if format == Format::Tables { options } else { options.for_parsing() };
     let report = options.run_with_page(page)?;
-    match report.write(format, &mut io::stdout()).and_then(|()| io::stdout().flush()) {
+    let status = C::exit_status(&report);
+    let out: &mut dyn Write = match (status, format) {
+        (Some(_), Format::Tables) => &mut io::stderr(),
+        _ => &mut io::stdout(),
+    };
+    match report.write(format, out).and_then(|()| out.flush()) {
         Err(error) if error.kind() != ErrorKind::BrokenPipe => {
             Err(Error::Input(format!("standard output: {error}")))
         }
-        _ => Ok(()),
+        _ => Ok(status.unwrap_or(0)),
     }
 }
 
-fn run(cli: Cli) -> Result<(), Error> {
+fn run(cli: Cli) -> Result<u8, Error> {
     let pool = rayon::ThreadPoolBuilder::new().num_threads(cli.threads.map_or(0, usize::from));
     pool.use_current_thread().build_global().map_err(|error| Error::Input(error.to_string()))?;
     let format = match (cli.json, cli.csv) {
@@ -104,6 +113,7 @@ fn run(cli: Cli) -> Result<(), Error> {
     let how = (format, cli.report.as_deref());
     match cli.command {
         Command::Demo(options) => show(options, how),
+        Command::Record(options) => show(options, how),
         Command::Replay(options) => show(options, how),
         Command::Lifetime(options) => show(options, how),
         Command::Classify(Classify::Train(options)) => show(options, how),
@@ -118,7 +128,10 @@ fn run(cli: Cli) -> Result<(), Error> {
 }
 
 fn main() -> ExitCode {
-    let Err(error) = run(Cli::parse()) else { return ExitCode::SUCCESS };
+    let error = match run(Cli::parse()) {
+        Ok(status) => return status.into(),
+        Err(error) => error,
+    };
     // With standard error closed, the status is all that can be said.
     let _ = writeln!(io::stderr(), "error: {}", printable(&error.to_string()));
     ExitCode::from(error.status())

@@ -19,6 +19,7 @@ mod blocks;
 mod compression;
 mod nvmain;
 mod reader;
+pub mod record;
 mod request;
 mod summary;
 mod writer;

@@ -19,7 +19,7 @@ const STEPS: u64 = 1000;
 
 /// Finds the lifetime of each combination on each trace.
 pub fn run(options: &Options) -> Result<Results, Error> {
-    on(&Source::all(&options.traces)?, options)
+    on(&Source::with_program(&options.traces, &options.recorder)?, options)
 }
 
 pub(crate) fn on(sources: &[Source], options: &Options) -> Result<Results, Error> {
@@ -77,7 +77,13 @@ impl Command for Options {
     }
 
     fn inputs(&self) -> Vec<&Path> {
-        input::files(&self.traces, &self.model, &self.device)
+        let files = input::files(&self.traces, &self.model, &self.device);
+        files.into_iter().chain(self.recorder.files()).collect()
+    }
+
+    fn for_parsing(mut self) -> Self {
+        self.recorder.output_aside = true;
+        self
     }
 
     fn for_page(self) -> Self {

@@ -1,5 +1,6 @@
 //! The options of `nonvol lifetime`, and the combinations that they ask for.
 
+use crate::record::Recorder;
 use crate::replay::{classes_of, with_classes};
 use crate::{Bytes, Error, Hertz, names};
 use nonvol_codec::schemes;
@@ -27,7 +28,7 @@ const LINE_UP: [(&str, &str, bool); 6] = [
 #[serde(default, deny_unknown_fields)]
 pub struct Options {
     /// NVMain traces, plain or compressed, or - for standard input
-    #[arg(required = true, value_name = "TRACE")]
+    #[arg(required_unless_present = "program", value_name = "TRACE")]
     pub traces: Vec<PathBuf>,
     /// Write schemes
     #[arg(long, value_name = "LIST", value_delimiter = ',',
@@ -83,6 +84,10 @@ pub struct Options {
     #[arg(skip)]
     #[serde(skip)]
     pub wear_map: bool,
+    /// A program to record, in place of a trace or beside them.
+    #[command(flatten)]
+    #[serde(flatten)]
+    pub recorder: Recorder,
 }
 
 impl Default for Options {
@@ -106,6 +111,7 @@ impl Default for Options {
             model: None,
             seed: Vec::new(),
             wear_map: false,
+            recorder: Recorder::default(),
         }
     }
 }

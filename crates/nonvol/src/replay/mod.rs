@@ -5,6 +5,7 @@ mod results;
 pub use results::{Record, Results};
 
 use crate::input::{self, Source};
+use crate::record::Recorder;
 use crate::{Command, Error, names, output::CsvOutput, wear_map::WearMap};
 use nonvol_codec::schemes;
 use nonvol_memory::replay::{Contender, Outcome, Replay};
@@ -19,7 +20,7 @@ use std::path::{Path, PathBuf};
 #[serde(default, deny_unknown_fields)]
 pub struct Options {
     /// NVMain traces, plain or compressed, or - for standard input
-    #[arg(required = true, value_name = "TRACE")]
+    #[arg(required_unless_present = "program", value_name = "TRACE")]
     pub traces: Vec<PathBuf>,
     /// Write schemes
     #[arg(long, value_name = "LIST", value_delimiter = ',',
@@ -50,11 +51,15 @@ pub struct Options {
     #[arg(skip)]
     #[serde(skip)]
     pub wear_map: bool,
+    /// A program to record, in place of a trace or beside them.
+    #[command(flatten)]
+    #[serde(flatten)]
+    pub recorder: Recorder,
 }
 
 /// Replays each trace once.
 pub fn run(options: &Options) -> Result<Results, Error> {
-    on(&Source::all(&options.traces)?, options)
+    on(&Source::with_program(&options.traces, &options.recorder)?, options)
 }
 
 pub(crate) fn on(sources: &[Source], options: &Options) -> Result<Results, Error> {
@@ -118,11 +123,17 @@ impl Command for Options {
     }
 
     fn inputs(&self) -> Vec<&Path> {
-        input::files(&self.traces, &self.model, &self.device)
+        let files = input::files(&self.traces, &self.model, &self.device);
+        files.into_iter().chain(self.recorder.files()).collect()
     }
 
     fn output(&self) -> Option<&Path> {
         self.wear.as_deref()
+    }
+
+    fn for_parsing(mut self) -> Self {
+        self.recorder.output_aside = true;
+        self
     }
 
     fn for_page(self) -> Self {
