@@ -1,10 +1,12 @@
-//! Cells that store one bit.
+//! Cells that store one bit or two.
 
 use crate::{Device, Nanoseconds, Picojoules, file::check_amounts};
 use serde::{Deserialize, Serialize};
-use std::collections::BTreeMap;
+use std::{collections::BTreeMap, num::NonZeroU32};
 
 /// A memory technology. SET programs a 1 and RESET programs a 0. Energies are for one cell.
+///
+/// In a cell of two bits, RESET gives level 00, SET gives 11, and partial SETs give the others.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Digital {
@@ -26,6 +28,22 @@ pub struct Digital {
     pub reset_energy_pj: Picojoules,
     /// The mean number of times that a cell can be programmed. It may be infinite.
     pub endurance: f64,
+    /// The times to reach levels 01 and 10, if a cell holds two bits.
+    pub partial_set_latency_ns: Option<[Nanoseconds; 2]>,
+    /// The energies to reach them.
+    pub partial_set_energy_pj: Option<[Picojoules; 2]>,
+    /// The most cells that a bank programs at once, if there is a limit.
+    pub cells_at_once: Option<NonZeroU32>,
+    /// The power of a memory that is ready for requests.
+    pub background_mw_per_gib: Option<f64>,
+    /// The power of a memory that only keeps its data.
+    pub sleep_mw_per_gib: Option<f64>,
+    /// The time between refreshes, if the cells need them. Reading such cells empties them.
+    pub refresh_interval_ns: Option<Nanoseconds>,
+    /// The time for which a refresh blocks its rank.
+    pub refresh_latency_ns: Option<Nanoseconds>,
+    /// The mean power of refreshing.
+    pub refresh_mw_per_gib: Option<f64>,
     /// Where each figure comes from, by its key.
     #[serde(default)]
     pub sources: BTreeMap<String, String>,
@@ -37,15 +55,37 @@ impl Digital {
         self.set_energy_pj * sets + self.reset_energy_pj * resets
     }
 
-    fn costs(&self) -> [(&'static str, f64); 6] {
-        [
-            ("read_latency_ns", self.read_latency_ns.0),
-            ("set_latency_ns", self.set_latency_ns.0),
-            ("reset_latency_ns", self.reset_latency_ns.0),
-            ("read_energy_pj", self.read_energy_pj.0),
-            ("set_energy_pj", self.set_energy_pj.0),
-            ("reset_energy_pj", self.reset_energy_pj.0),
-        ]
+    /// The time and energy to reach each level of a cell of two bits, from 00 to 11.
+    pub fn levels(&self) -> Option<[(Nanoseconds, Picojoules); 4]> {
+        let (latency, energy) = (self.partial_set_latency_ns?, self.partial_set_energy_pj?);
+        Some([
+            (self.reset_latency_ns, self.reset_energy_pj),
+            (latency[0], energy[0]),
+            (latency[1], energy[1]),
+            (self.set_latency_ns, self.set_energy_pj),
+        ])
+    }
+
+    /// The times and energies that the file gives.
+    fn costs(&self) -> impl Iterator<Item = (&'static str, f64)> {
+        let costs = [
+            ("read_latency_ns", Some(self.read_latency_ns.0)),
+            ("set_latency_ns", Some(self.set_latency_ns.0)),
+            ("reset_latency_ns", Some(self.reset_latency_ns.0)),
+            ("read_energy_pj", Some(self.read_energy_pj.0)),
+            ("set_energy_pj", Some(self.set_energy_pj.0)),
+            ("reset_energy_pj", Some(self.reset_energy_pj.0)),
+            ("background_mw_per_gib", self.background_mw_per_gib),
+            ("sleep_mw_per_gib", self.sleep_mw_per_gib),
+            ("refresh_interval_ns", self.refresh_interval_ns.map(|time| time.0)),
+            ("refresh_latency_ns", self.refresh_latency_ns.map(|time| time.0)),
+            ("refresh_mw_per_gib", self.refresh_mw_per_gib),
+        ];
+        let latencies = self.partial_set_latency_ns.into_iter().flatten();
+        let energies = self.partial_set_energy_pj.into_iter().flatten();
+        (costs.into_iter().filter_map(|(key, cost)| Some((key, cost?))))
+            .chain(latencies.map(|time| ("partial_set_latency_ns", time.0)))
+            .chain(energies.map(|energy| ("partial_set_energy_pj", energy.0)))
     }
 }
 
@@ -55,6 +95,7 @@ impl Device for Digital {
         ("stt-ram", include_str!("../devices/digital/stt-ram.toml")),
         ("reram", include_str!("../devices/digital/reram.toml")),
         ("dram", include_str!("../devices/digital/dram.toml")),
+        ("pcm-mlc", include_str!("../devices/digital/pcm-mlc.toml")),
     ];
 
     fn check(&self) -> Result<(), (&'static str, &'static str)> {
@@ -62,7 +103,19 @@ impl Device for Digital {
         if !(1.0..).contains(&self.endurance) {
             return Err(("endurance", "must be at least 1, or `inf` for cells that never wear"));
         }
-        Ok(())
+        match (self.partial_set_latency_ns, self.partial_set_energy_pj) {
+            (Some(_), None) => Err(("partial_set_latency_ns", "needs `partial_set_energy_pj`")),
+            (None, Some(_)) => Err(("partial_set_energy_pj", "needs `partial_set_latency_ns`")),
+            _ => Ok(()),
+        }?;
+        match (self.refresh_interval_ns, self.refresh_latency_ns) {
+            (Some(_), None) => Err(("refresh_interval_ns", "needs `refresh_latency_ns`")),
+            (None, Some(_)) => Err(("refresh_latency_ns", "needs `refresh_interval_ns`")),
+            (Some(interval), Some(latency)) if interval.0 < 2.0 * latency.0.max(250.0) => {
+                Err(("refresh_interval_ns", "must be at least 500, and twice the latency"))
+            }
+            _ => Ok(()),
+        }
     }
 }
 
@@ -81,10 +134,13 @@ mod tests {
 
     #[test]
     fn every_built_in_figure_has_a_source() {
-        for (name, _) in Digital::BUILT_IN {
+        for (name, text) in Digital::BUILT_IN {
             let device = Digital::load(name).unwrap();
             assert_eq!(device.name, *name);
-            for key in device.costs().map(|(key, _)| key).into_iter().chain(["endurance"]) {
+            let figures: toml::Table = text.parse().unwrap();
+            for key in
+                figures.keys().filter(|key| !["version", "name", "sources"].contains(&&***key))
+            {
                 assert!(device.sources.contains_key(key), "{name} has no source for {key}");
             }
         }
@@ -110,11 +166,25 @@ mod tests {
             ("= 13.5", "= nan", "`set_energy_pj` must be"),
             ("= 1e8", "= 0", "`endurance` must be"),
             ("= 1e8", "= nan", "`endurance` must be"),
+            ("= 64", "= 0", "invalid value"),
+            ("endurance =", "refresh_latency_ns = 9\nendurance =", "`refresh_latency_ns` needs"),
+            (
+                "endurance =",
+                "partial_set_energy_pj = [1, 2]\nendurance =",
+                "`partial_set_energy_pj` needs",
+            ),
             ("version = 1", "version = 2\nlevels = 4", "this is a version 2 file"),
         ] {
             let (message, line) = refusal(from, to);
             assert!(message.starts_with(&format!("my.toml:{line}: {cause}")), "{message}");
         }
+    }
+
+    #[test]
+    fn a_file_may_leave_out_what_only_timing_needs() {
+        let (cell, _) = PCM.split_once("cells_at_once").unwrap();
+        let device = Digital::parse("my.toml", cell).unwrap();
+        assert_eq!((device.endurance, device.cells_at_once, device.levels()), (1e8, None, None));
     }
 
     #[test]

@@ -14,6 +14,8 @@ pub(crate) struct CellArray {
     words: usize,
     compares: bool,
     rotate: bool,
+    /// Whether a [`Change`] gives its levels.
+    pub counts_levels: bool,
     /// A frame's cells are allocated at its first write. Growing one large list instead would
     /// leave the allocator with holes as large as the list.
     frames: Vec<Option<Box<Frame>>>,
@@ -33,6 +35,8 @@ pub(crate) struct Change {
     /// The cells that were programmed to 1 and to 0, with those of the turn counter.
     pub sets: u32,
     pub resets: u32,
+    /// If two neighbouring bits shared a cell, the cells programmed to 00, 01, 10 and 11.
+    pub levels: [u32; 4],
 }
 
 /// The spare cells of a line: the scheme's own, and the turn counter.
@@ -44,7 +48,7 @@ impl CellArray {
     pub fn new(scheme: Box<dyn Scheme>, rotate: bool) -> Self {
         let cells = Line::BITS + scheme.spare_cells();
         let (words, compares) = (cells.div_ceil(64), scheme.compares());
-        Self { scheme, cells, words, compares, rotate, frames: Vec::new() }
+        Self { scheme, cells, words, compares, rotate, counts_levels: false, frames: Vec::new() }
     }
 
     /// The scheme's cells in each slot.
@@ -78,7 +82,17 @@ impl CellArray {
             sets += (programmed & after).count_ones();
             resets += (programmed & !after).count_ones();
         }
-        Change { programmed, sets, resets }
+        let mut levels = [0; 4];
+        if self.counts_levels {
+            let words = programmed.0.iter().copied().zip(after.0).take(self.words);
+            for (programmed, after) in words.chain([((turn ^ old_turn).into(), turn.into())]) {
+                let (cells, high) =
+                    ((programmed | programmed >> 1) & 0x5555_5555_5555_5555, after >> 1);
+                let at_level = [!high & !after, !high & after, high & !after, high & after];
+                levels = std::array::from_fn(|i| levels[i] + (cells & at_level[i]).count_ones());
+            }
+        }
+        Change { programmed, sets, resets, levels }
     }
 
     /// Brings slots into the processor's cache. These loads wait for memory side by side, where

@@ -8,6 +8,8 @@ use nonvol_trace::{Op, Reader, Request};
 
 /// The stores in a batch when no epochs divide the trace.
 const BATCH: usize = 2048;
+/// The most accesses in a batch.
+const ACCESSES: usize = 8192;
 
 /// Data for one line.
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -40,6 +42,31 @@ impl Store {
     }
 }
 
+/// When a request came, and for which line.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub(crate) struct Access {
+    pub cycle: u64,
+    pub place: u32,
+    /// The stores that it made: none for a read, and two for a line's first write.
+    pub stores: u32,
+}
+
+/// A page that was written in an epoch, and its class for the next.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub(crate) struct Classified {
+    pub page: u32,
+    pub forecast: Forecast,
+    padding: u8,
+}
+
+impl Classified {
+    pub fn all(samples: &[Sample]) -> Vec<Self> {
+        samples.iter().map(|it| Self { page: it.page, forecast: it.forecast, padding: 0 }).collect()
+    }
+}
+
 /// How closely the controller watches. Each level includes those above it.
 #[derive(Clone, Copy)]
 pub(crate) enum Watch<'a> {
@@ -54,6 +81,9 @@ pub(crate) enum Watch<'a> {
 
 pub(crate) struct Batch<'a> {
     pub stores: &'a [Store],
+    /// If the controller keeps times, the requests since the last batch. Those of a long epoch come
+    /// ahead of their stores, in batches that have none.
+    pub accesses: &'a [Access],
     /// The pages written in the epoch before these stores, with how they fared during them.
     pub samples: &'a [Sample],
     /// The writes before these stores.
@@ -70,6 +100,8 @@ pub(crate) struct Controller<'a> {
     /// An epoch is held back until it ends, because only then is each page's true class known.
     stores: Vec<Store>,
     forecasts: Vec<Forecast>,
+    keeps_times: bool,
+    accesses: Vec<Access>,
     writes: u64,
     delivered: u64,
     warmup: u64,
@@ -84,8 +116,26 @@ impl<'a> Controller<'a> {
             Watch::Samples(sampling) => Some(Sampler::new(sampling)),
             Watch::Classes(model) => Some(Sampler::new(model.sampling)),
         };
-        let (map, stores, forecasts) = Default::default();
-        Self { watch, map, sampler, stores, forecasts, writes: 0, delivered: 0, warmup, reads: 0 }
+        let (map, stores, forecasts, accesses) = Default::default();
+        let (writes, delivered, reads, keeps_times) = Default::default();
+        Self {
+            watch,
+            map,
+            sampler,
+            stores,
+            forecasts,
+            keeps_times,
+            accesses,
+            writes,
+            delivered,
+            warmup,
+            reads,
+        }
+    }
+
+    /// Makes batches carry their accesses, and refuses a clock that runs backwards.
+    pub fn keep_times(&mut self) {
+        self.keeps_times = true;
     }
 
     /// Passes the whole trace to `sink`.
@@ -98,9 +148,18 @@ impl<'a> Controller<'a> {
         while let Some(requests) = trace.next_batch()? {
             for request in requests {
                 let too_large = || Error::unsuitable(&name, "the trace touches more than 64 GiB");
-                if self.accept(request).ok_or_else(too_large)? {
+                let complete = self.accept(request).ok_or_else(too_large)?;
+                let full = self.accesses.len() == ACCESSES;
+                if complete || full && self.sampler.is_none() {
                     self.deliver(true, &mut sink)?;
+                } else if full {
+                    let (accesses, start, map) = (&self.accesses, self.delivered, &self.map);
+                    sink(Batch { stores: &[], accesses, samples: &[], start, whole: false, map })?;
+                    self.accesses.clear();
                 }
+            }
+            if self.keeps_times {
+                trace.check_clock()?;
             }
         }
         if !self.stores.is_empty() {
@@ -118,6 +177,7 @@ impl<'a> Controller<'a> {
             if !matches!(self.watch, Watch::Writes) {
                 let place = self.map.touch(request.line())?;
                 self.sampler.iter_mut().for_each(|sampler| sampler.read(place));
+                self.note(request, place, 0);
             }
             return Some(false);
         }
@@ -129,10 +189,18 @@ impl<'a> Controller<'a> {
         }
         self.stores.push(store(request.data, Store::WRITE));
         self.writes += 1;
+        self.note(request, place, 1 + u32::from(first));
         Some(match &mut self.sampler {
             Some(sampler) => sampler.write(place, line, request),
             None => self.stores.len() >= BATCH,
         })
+    }
+
+    #[inline]
+    fn note(&mut self, request: &Request, place: u32, stores: u32) {
+        if self.keeps_times {
+            self.accesses.push(Access { cycle: request.cycle, place, stores });
+        }
     }
 
     fn deliver(
@@ -162,12 +230,14 @@ impl<'a> Controller<'a> {
         }
         sink(Batch {
             stores: &self.stores,
+            accesses: &self.accesses,
             samples: &samples,
             start: self.delivered,
             whole,
             map: &self.map,
         })?;
         self.stores.clear();
+        self.accesses.clear();
         self.delivered = self.writes;
         Ok(())
     }

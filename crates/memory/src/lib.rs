@@ -2,7 +2,8 @@
 //!
 //! Requests flow one way. The controller numbers their lines and [classifies](workload) their
 //! pages, a scheme proposes cells, a [leveller](levellers) places them, and the cell array counts
-//! what changed. [`replay`] makes one pass, and [`lifetime`] repeats the trace until failure.
+//! what changed. [`replay`] makes one pass, with or without [`timing`], and [`lifetime`] repeats
+//! the trace until failure.
 //!
 //! ```
 //! use nonvol_codec::schemes;
@@ -28,6 +29,7 @@ mod reservoir;
 mod rotation;
 mod seed;
 mod spool;
+pub mod timing;
 pub mod workload;
 
 pub use error::Error;

@@ -6,7 +6,7 @@ use indicatif::ProgressBar;
 use nonvol_device::read_text;
 use nonvol_memory::workload::Model;
 use nonvol_report::printable;
-use nonvol_trace::{Reader, record::Ending, record::Text};
+use nonvol_trace::{Dialect, Reader, record::Ending, record::Text};
 use rayon::prelude::*;
 use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
@@ -22,8 +22,9 @@ pub(crate) fn is_standard_input(path: &Path) -> bool {
 /// Where a trace comes from.
 #[derive(Clone, Copy)]
 pub(crate) enum Source<'a> {
-    File(&'a Path),
-    StandardInput,
+    /// Without a dialect, the content tells it.
+    File(&'a Path, Option<Dialect>),
+    StandardInput(Option<Dialect>),
     BuiltIn(&'static str, &'static [u8]),
     /// A program that is recorded as it is read.
     Program(&'a Recorder),
@@ -39,8 +40,10 @@ impl<'a> Source<'a> {
             return Err(Error::Usage("standard input can be read only once".into()));
         }
         let source = |path: &'a PathBuf| match is_standard_input(path) {
-            true => Ok(Self::StandardInput),
-            false => fs::metadata(path).map(|_| Self::File(path)).map_err(Error::in_file(path)),
+            true => Ok(Self::StandardInput(None)),
+            false => {
+                fs::metadata(path).map(|_| Self::File(path, None)).map_err(Error::in_file(path))
+            }
         };
         paths.iter().map(source).collect()
     }
@@ -55,11 +58,22 @@ impl<'a> Source<'a> {
         Ok([traces, vec![Self::Program(recorder)]].concat())
     }
 
+    /// The same sources, with the files in the format of this name if there is one.
+    pub fn in_format(sources: &[Self], format: &Option<String>) -> Result<Vec<Self>, Error> {
+        let dialect = format.as_deref().map(names::dialect).transpose()?;
+        let told = |source: &Self| match *source {
+            Self::File(path, _) => Self::File(path, dialect),
+            Self::StandardInput(_) => Self::StandardInput(dialect),
+            other => other,
+        };
+        Ok(sources.iter().map(told).collect())
+    }
+
     /// The name in results.
     pub fn name(self) -> String {
         match self {
-            Self::File(path) => path.display().to_string(),
-            Self::StandardInput => "-".into(),
+            Self::File(path, _) => path.display().to_string(),
+            Self::StandardInput(_) => "-".into(),
             Self::BuiltIn(name, _) => name.into(),
             Self::Program(recorder) => recorder.program().name(),
         }
@@ -68,28 +82,30 @@ impl<'a> Source<'a> {
     /// The name without its folders, which a model remembers.
     pub fn short_name(self) -> String {
         match self {
-            Self::File(path) => path.file_name().unwrap_or_default().display().to_string(),
+            Self::File(path, _) => path.file_name().unwrap_or_default().display().to_string(),
             _ => self.name(),
         }
     }
 
     fn bytes(self) -> Option<u64> {
         match self {
-            Self::File(path) => {
+            Self::File(path, _) => {
                 fs::metadata(path).ok().filter(|file| file.is_file()).map(|file| file.len())
             }
-            Self::StandardInput | Self::Program(_) => None,
+            Self::StandardInput(_) | Self::Program(_) => None,
             Self::BuiltIn(_, bytes) => Some(bytes.len() as u64),
         }
     }
 
     fn open(self, bar: &ProgressBar) -> Result<Reader, Error> {
-        let (name, input): (_, Box<dyn Read + Send>) = match self {
-            Self::File(path) => {
-                (self.name(), Box::new(File::open(path).map_err(Error::in_file(path))?))
+        let (name, input, dialect): (_, Box<dyn Read + Send>, _) = match self {
+            Self::File(path, dialect) => {
+                (self.name(), Box::new(File::open(path).map_err(Error::in_file(path))?), dialect)
             }
-            Self::StandardInput => ("standard input".into(), Box::new(io::stdin())),
-            Self::BuiltIn(_, bytes) => (self.name(), Box::new(bytes)),
+            Self::StandardInput(dialect) => {
+                ("standard input".into(), Box::new(io::stdin()), dialect)
+            }
+            Self::BuiltIn(_, bytes) => (self.name(), Box::new(bytes), None),
             Self::Program(recorder) => {
                 // The terminal is the program's, so it gets no bar.
                 let name = self.name();
@@ -97,7 +113,7 @@ impl<'a> Source<'a> {
                 return Ok(Reader::new(self.name(), text)?);
             }
         };
-        Ok(Reader::new(name, bar.wrap_read(input))?)
+        Ok(Reader::in_dialect(name, bar.wrap_read(input), dialect)?)
     }
 
     /// Does some work on this trace, under a bar that follows the bytes read.

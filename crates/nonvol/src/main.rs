@@ -34,8 +34,8 @@ enum Command {
     Demo(demo::Options),
     /// Record the writes of any Linux program as a trace
     Record(record::Options),
-    /// Count the flips and energy of write schemes on traces
-    Replay(replay::Options),
+    /// Find the flips, energy and latency of write schemes on traces
+    Replay(Box<replay::Options>),
     /// Find how long the memory lasts under a program
     ///
     /// With no scheme or leveller named, this compares WHEAL with a baseline and its rivals.
@@ -43,7 +43,7 @@ enum Command {
     /// Train or apply WHEAL's workload classifier
     #[command(subcommand)]
     Classify(Classify),
-    /// Look at a trace, or convert it
+    /// Look at a trace, convert it or make one up
     #[command(subcommand)]
     Trace(Trace),
     /// Choose M of N arms: exact indices, policies, and indices learned on crossbars
@@ -80,6 +80,8 @@ enum Trace {
     Info(trace::info::Options),
     /// Rewrite a trace in another version or compression, or cut it
     Convert(trace::convert::Options),
+    /// Make a uniform, Zipf, streaming or hammering trace with random data
+    Synth(trace::synth::Options),
 }
 
 /// Runs a command and prints its results. Returns the exit status.
@@ -114,12 +116,13 @@ fn run(cli: Cli) -> Result<u8, Error> {
     match cli.command {
         Command::Demo(options) => show(options, how),
         Command::Record(options) => show(options, how),
-        Command::Replay(options) => show(options, how),
+        Command::Replay(options) => show(*options, how),
         Command::Lifetime(options) => show(options, how),
         Command::Classify(Classify::Train(options)) => show(options, how),
         Command::Classify(Classify::Predict(options)) => show(options, how),
         Command::Trace(Trace::Info(options)) => show(options, how),
         Command::Trace(Trace::Convert(options)) => show(options, how),
+        Command::Trace(Trace::Synth(options)) => show(options, how),
         Command::Bandit(Bandit::Index(options)) => show(options, how),
         Command::Bandit(Bandit::Simulate(options)) => show(options, how),
         Command::Bandit(Bandit::Train(options)) => show(options, how),

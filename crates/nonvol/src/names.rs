@@ -6,6 +6,7 @@ use nonvol_bandit::ABLATIONS;
 use nonvol_codec::schemes;
 use nonvol_device::{Device, Digital};
 use nonvol_memory::{levellers, workload::Classes};
+use nonvol_trace::Dialect;
 use std::path::Path;
 
 /// The items with these names, each once. Letter case does not matter, and `all` names every one.
@@ -83,8 +84,39 @@ pub(crate) fn device_files(names: &[String]) -> impl Iterator<Item = &Path> {
 }
 
 /// Built-in devices or files. The default is PCM.
-pub(crate) fn devices(names: &[String]) -> Result<Vec<Digital>, Error> {
+pub(crate) fn any_devices(names: &[String]) -> Result<Vec<Digital>, Error> {
     device_names::<Digital>(names, "pcm").iter().map(|name| Ok(Digital::load(name)?)).collect()
+}
+
+/// The same, for a command that knows only cells of one bit. `all` names only those.
+pub(crate) fn devices(names: &[String]) -> Result<Vec<Digital>, Error> {
+    let mut devices = Vec::new();
+    for name in or(names, "pcm") {
+        let name = std::slice::from_ref(&name);
+        for device in any_devices(name)? {
+            if device.levels().is_none() {
+                devices.push(device);
+            } else if !includes(name, "all") {
+                return Err(Error::Usage(format!(
+                    "a cell of `{}` holds two bits, and only `replay` models such cells",
+                    device.name
+                )));
+            }
+        }
+    }
+    Ok(devices)
+}
+
+pub(crate) fn dialect(name: &str) -> Result<Dialect, Error> {
+    let known = Dialect::ALL.into_iter().find(|it| it.name().eq_ignore_ascii_case(name.trim()));
+    let valid = Dialect::ALL.map(Dialect::name).join(", ");
+    known.ok_or_else(|| Error::Usage(format!("unknown format `{name}`; the formats are {valid}")))
+}
+
+/// The help text of `--format`.
+pub(crate) fn format_help() -> String {
+    let valid = Dialect::ALL.map(Dialect::name).join(", ");
+    format!("Trace format: {valid} [default: recognised by content]")
 }
 
 /// A help text that ends with the names to choose from.

@@ -1,4 +1,5 @@
-//! Streams of memory requests in NVMain's text format, plain or compressed.
+//! Streams of memory requests, plain or compressed. They are written in NVMain's text format, and
+//! read in that of any [`Dialect`].
 //!
 //! A [`Reader`] holds a few blocks of text at a time, however long the trace is, and decompresses
 //! on a second thread while its caller works.
@@ -17,14 +18,22 @@
 
 mod blocks;
 mod compression;
+mod cursor;
+mod dialect;
+mod dramsim3;
+mod gem5;
 mod nvmain;
+mod ramulator;
 mod reader;
 pub mod record;
 mod request;
 mod summary;
+pub mod synth;
+mod text;
 mod writer;
 
 pub use compression::Compression;
+pub use dialect::{Clock, Dialect};
 pub use nvmain::{Format, Version};
 pub use reader::{Error, Reader};
 pub use request::{Op, Request};

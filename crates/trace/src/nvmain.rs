@@ -1,5 +1,6 @@
 //! NVMain's text format: `CYCLE R|W ADDRESS DATA [OLDDATA] THREAD`.
 
+use crate::cursor::{Cursor, ends_field, quoted};
 use crate::{Op, Request};
 use nonvol_codec::Line;
 
@@ -64,11 +65,9 @@ impl Format {
     }
 }
 
-/// Parses a trace a block of lines at a time. The header and the first request fix the format.
+/// Parses a trace a line at a time. The header and the first request fix the format.
 #[derive(Default)]
 pub(crate) struct Parser {
-    /// The lines parsed without fault.
-    pub lines: u64,
     version: Option<Version>,
     has_data: Option<bool>,
 }
@@ -79,30 +78,20 @@ impl Parser {
         Some(Format { version: self.version?, has_data: self.has_data.unwrap_or(true) })
     }
 
-    /// Appends the requests in `text`. An error gives the fault in the line after `self.lines`.
-    pub fn parse(&mut self, text: &[u8], requests: &mut Vec<Request>) -> Result<(), String> {
-        let mut cursor = Cursor(text);
-        while !cursor.0.is_empty() {
-            if !cursor.at_line_end() {
-                if cursor.0[0].is_ascii_digit() {
-                    // Filling it in place saves two copies of its data.
-                    let at = requests.len();
-                    requests.push(Request::default());
-                    self.request(&mut cursor, &mut requests[at])?;
-                } else {
-                    self.header(cursor.field())?;
-                }
-                if !cursor.at_line_end() {
-                    return Err(format!(
-                        "unexpected {} after the last field",
-                        quoted(cursor.field())
-                    ));
-                }
-            }
-            cursor.skip_line();
-            self.lines += 1;
+    /// Appends the request on a line, and says whether the line is a header instead.
+    #[inline(always)]
+    pub fn line(
+        &mut self,
+        cursor: &mut Cursor,
+        requests: &mut Vec<Request>,
+    ) -> Result<bool, String> {
+        if !cursor.0[0].is_ascii_digit() {
+            return self.header(cursor.field()).map(|()| true);
         }
-        Ok(())
+        // Filling it in place saves two copies of its data.
+        let at = requests.len();
+        requests.push(Request::default());
+        self.request(cursor, &mut requests[at]).map(|()| false)
     }
 
     /// A header may come again, as it does in traces joined end to end.
@@ -127,17 +116,8 @@ impl Parser {
     #[inline(always)]
     fn request(&mut self, cursor: &mut Cursor, request: &mut Request) -> Result<(), String> {
         request.cycle = cursor.number::<10>().map_err(bad_cycle)?;
-        request.op = match cursor.field() {
-            b"R" | b"r" => Op::Read,
-            b"W" | b"w" => Op::Write,
-            b"" => return Err("the line ends before its operation".into()),
-            other => return Err(format!("unknown operation {}; it must be R or W", quoted(other))),
-        };
-        cursor.skip_hex_prefix();
-        request.address = cursor.number::<16>().map_err(|field| match field {
-            b"" => "the address is missing".into(),
-            _ => format!("the address {} is not a hexadecimal number of 64 bits", quoted(field)),
-        })?;
+        request.op = cursor.operation()?;
+        request.address = cursor.hexadecimal_address()?;
 
         if *self.has_data.get_or_insert_with(|| cursor.data_follows()) {
             cursor.data("DATA", &mut request.data)?;
@@ -152,88 +132,7 @@ impl Parser {
     }
 }
 
-/// The text that is left.
-#[derive(Clone, Copy)]
-struct Cursor<'a>(&'a [u8]);
-
-/// The value of each byte as a digit, or 255.
-const DIGIT: [u8; 256] = {
-    let mut table = [u8::MAX; 256];
-    let mut byte = 0;
-    while byte < 256 {
-        if let Some(digit) = (byte as u8 as char).to_digit(16) {
-            table[byte] = digit as u8;
-        }
-        byte += 1;
-    }
-    table
-};
-
-#[inline(always)]
-fn ends_field(byte: &u8) -> bool {
-    matches!(byte, b' ' | b'\t' | b'\r' | b'\n' | b'#' | b';')
-}
-
-impl<'a> Cursor<'a> {
-    #[inline(always)]
-    fn skip_blanks(&mut self) {
-        while let [b' ' | b'\t', rest @ ..] = self.0 {
-            self.0 = rest;
-        }
-    }
-
-    #[inline(always)]
-    fn skip_hex_prefix(&mut self) {
-        self.skip_blanks();
-        if let [b'0', b'x' | b'X', rest @ ..] = self.0 {
-            self.0 = rest;
-        }
-    }
-
-    /// Whether only blanks or a comment are left on this line.
-    #[inline(always)]
-    fn at_line_end(&mut self) -> bool {
-        self.skip_blanks();
-        matches!(self.0, [] | [b'\n' | b'\r' | b'#' | b';', ..] | [b'/', b'/', ..])
-    }
-
-    #[inline(always)]
-    fn skip_line(&mut self) {
-        let len = self.0.iter().position(|byte| matches!(byte, b'\n' | b'\r'));
-        self.0 = match &self.0[len.unwrap_or(self.0.len())..] {
-            [b'\r', b'\n', rest @ ..] | [_, rest @ ..] | rest => rest,
-        };
-    }
-
-    #[inline(always)]
-    fn field(&mut self) -> &'a [u8] {
-        self.skip_blanks();
-        let field;
-        (field, self.0) =
-            self.0.split_at(self.0.iter().position(ends_field).unwrap_or(self.0.len()));
-        field
-    }
-
-    /// The number that starts here. The error is the field that is not one.
-    #[inline(always)]
-    fn number<const RADIX: u8>(&mut self) -> Result<u64, &'a [u8]> {
-        let (mut value, mut rest) = (0u64, self.0);
-        while let [byte, after @ ..] = rest
-            && DIGIT[usize::from(*byte)] < RADIX
-        {
-            let digit = DIGIT[usize::from(*byte)];
-            (value, rest) = (value.wrapping_mul(RADIX.into()).wrapping_add(digit.into()), after);
-        }
-        let digits = &self.0[..self.0.len() - rest.len()];
-        let overflow = digits.len() > 16
-            && u64::from_str_radix(&String::from_utf8_lossy(digits), RADIX.into()).is_err();
-        if overflow || digits.is_empty() || !rest.first().is_none_or(ends_field) {
-            return Err(if self.0.first().is_none_or(ends_field) { &[] } else { self.field() });
-        }
-        self.0 = rest;
-        Ok(value)
-    }
-
+impl Cursor<'_> {
     /// Whether the next field is data, whole or not. A thread is short, decimal and last.
     fn data_follows(mut self) -> bool {
         if self.at_line_end() {
@@ -295,10 +194,4 @@ fn bad_data(name: &str, field: &[u8]) -> String {
         None if field.is_empty() => format!("{name} is missing"),
         None => format!("{name} must have {DIGITS} hexadecimal digits, and has {}", field.len()),
     }
-}
-
-/// The start of a field, safe to print.
-fn quoted(field: &[u8]) -> String {
-    let (start, rest) = field.split_at(field.len().min(24));
-    format!("`{}{}`", start.escape_ascii(), if rest.is_empty() { "" } else { "…" })
 }

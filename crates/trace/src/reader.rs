@@ -1,9 +1,9 @@
 //! Streams the requests of a trace.
 
 use crate::blocks::{BLOCK, Block, Blocks, Next};
-use crate::{Compression, Format, Request, Summary, nvmain::Parser};
+use crate::{Compression, Dialect, Format, Request, Summary, Version, gem5::Packets, text::Parser};
 use encoding_rs_io::DecodeReaderBytesBuilder;
-use std::io::{self, Read};
+use std::io::{self, Cursor, Read};
 
 /// Why a trace could not be read.
 #[derive(Debug, thiserror::Error)]
@@ -11,47 +11,101 @@ use std::io::{self, Read};
 pub struct Error {
     /// The trace's name.
     pub file: String,
-    /// The line at fault, from 1.
+    /// The line at fault, from 1. In gem5's format it is the packet.
     pub line: u64,
     /// What is wrong there.
     pub cause: String,
+}
+
+/// The first place at which a trace's clock runs backwards.
+#[derive(Default)]
+pub(crate) struct ClockWatch {
+    pub latest: u64,
+    /// The line, its time, and the time before it.
+    fault: Option<(u64, u64, u64)>,
+}
+
+impl ClockWatch {
+    #[inline(always)]
+    pub fn see(&mut self, time: u64, line: u64) {
+        if time < self.latest {
+            self.fault.get_or_insert((line, time, self.latest));
+        }
+        self.latest = time;
+    }
+}
+
+enum Decoder {
+    Text { blocks: Blocks, block: Block, parser: Parser },
+    Packets(Packets),
 }
 
 /// A trace being read.
 pub struct Reader {
     name: String,
     compression: Compression,
-    blocks: Blocks,
-    block: Block,
-    parser: Parser,
+    decoder: Decoder,
+    clock: ClockWatch,
     /// The requests of the current block, and whether the caller has had them.
     requests: Vec<Request>,
     delivered: bool,
+    /// Whether a fault has ended the trace.
+    failed: bool,
     summary: Summary,
 }
 
 impl Reader {
     /// Starts to read a trace, and learns its format. Messages call the trace `name`.
     pub fn new(name: impl Into<String>, input: impl Read + Send + 'static) -> Result<Self, Error> {
+        Self::in_dialect(name, input, None)
+    }
+
+    /// The same, for a trace whose dialect may be known.
+    pub fn in_dialect(
+        name: impl Into<String>,
+        input: impl Read + Send + 'static,
+        dialect: Option<Dialect>,
+    ) -> Result<Self, Error> {
         let name = name.into();
-        let unreadable =
-            |error: io::Error| Error { file: name.clone(), line: 1, cause: error.to_string() };
-        let (compression, bytes) = Compression::open(Box::new(input)).map_err(unreadable)?;
-        let text = DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(bytes);
+        let at_start = |cause| Error { file: name.clone(), line: 1, cause };
+        let (compression, mut bytes) =
+            Compression::open(Box::new(input)).map_err(|error| at_start(error.to_string()))?;
+        let unreadable = |error| at_start(failure(compression, &error));
+        let mut magic = Vec::new();
+        bytes.by_ref().take(4).read_to_end(&mut magic).map_err(unreadable)?;
+        let decoder = match (&magic[..], dialect) {
+            (b"gem5", None | Some(Dialect::Gem5)) => {
+                Decoder::Packets(Packets::new(bytes, compression))
+            }
+            (_, Some(Dialect::Gem5)) => {
+                return Err(at_start("a gem5 trace starts with the bytes `gem5`".into()));
+            }
+            _ => {
+                let whole = Cursor::new(magic).chain(bytes);
+                let text = DecodeReaderBytesBuilder::new()
+                    .utf8_passthru(true)
+                    .strip_bom(true)
+                    .build(whole);
+                let blocks = Blocks::new(Box::new(text)).map_err(unreadable)?;
+                Decoder::Text { blocks, block: Block::default(), parser: Parser::new(dialect) }
+            }
+        };
         let mut reader = Self {
-            blocks: Blocks::new(Box::new(text)).map_err(unreadable)?,
             name,
             compression,
-            block: Block::default(),
-            parser: Parser::default(),
+            decoder,
+            clock: ClockWatch::default(),
             requests: Vec::new(),
             delivered: false,
+            failed: false,
             summary: Summary::default(),
         };
         reader.refill()?;
-        match reader.parser.format() {
-            Some(_) => Ok(reader),
-            None => Err(reader.fault("the trace holds no requests".into())),
+        match reader.nvmain_format() {
+            None if reader.requests.is_empty() => {
+                Err(reader.fault("the trace holds no requests".into()))
+            }
+            _ => Ok(reader),
         }
     }
 
@@ -60,9 +114,38 @@ impl Reader {
         &self.name
     }
 
-    /// What the requests hold.
+    /// The simulator whose format the trace has.
+    pub fn dialect(&self) -> Dialect {
+        match &self.decoder {
+            Decoder::Text { parser, .. } => parser.dialect.unwrap_or(Dialect::Nvmain),
+            Decoder::Packets(_) => Dialect::Gem5,
+        }
+    }
+
+    /// What the requests hold. Those of other simulators are like NVMain's without data.
     pub fn format(&self) -> Format {
-        self.parser.format().expect("`new` read up to the first request")
+        self.nvmain_format().unwrap_or(Format { version: Version::One, has_data: false })
+    }
+
+    /// The name of the format in results.
+    pub fn format_name(&self) -> &'static str {
+        self.nvmain_format().map_or(self.dialect().name(), Format::name)
+    }
+
+    fn nvmain_format(&self) -> Option<Format> {
+        match &self.decoder {
+            Decoder::Text { parser, .. } => parser.nvmain.format(),
+            Decoder::Packets(_) => None,
+        }
+    }
+
+    /// Refuses a trace whose clock has run backwards so far. A header starts a new clock.
+    pub fn check_clock(&self) -> Result<(), Error> {
+        let Some((line, time, before)) = self.clock.fault else { return Ok(()) };
+        let cause = format!(
+            "the clock runs backwards, from {before} to {time}, so the trace cannot be timed"
+        );
+        Err(Error { file: self.name.clone(), line, cause })
     }
 
     /// The archive around the text.
@@ -85,35 +168,53 @@ impl Reader {
 
     fn refill(&mut self) -> Result<(), Error> {
         self.requests.clear();
-        while self.requests.is_empty() {
-            match &self.block.next {
-                Next::More => self.blocks.advance(&mut self.block),
-                Next::End => break,
-                Next::LongLine => {
-                    return Err(self.fault(format!("the line is longer than {} KiB", BLOCK >> 10)));
-                }
-                Next::Failure(error) => {
-                    return Err(self.fault(match self.compression {
-                        Compression::None => error.to_string(),
-                        archive => {
-                            format!("the {} archive is cut off or damaged: {error}", archive.name())
-                        }
-                    }));
-                }
-            }
-            let parsed = self.parser.parse(self.block.text(), &mut self.requests);
-            if let Err(cause) = parsed {
-                // Nothing of a faulty block is given out, and the trace ends here.
-                self.requests.clear();
-                self.block.next = Next::End;
-                return Err(self.fault(cause));
-            }
+        if !self.failed
+            && let Err(cause) = self.decode()
+        {
+            // Nothing of a faulty block is given out, and the trace ends here.
+            self.requests.clear();
+            self.failed = true;
+            return Err(self.fault(cause));
         }
         self.requests.iter().for_each(|request| self.summary.add(request));
         Ok(())
     }
 
+    fn decode(&mut self) -> Result<(), String> {
+        match &mut self.decoder {
+            Decoder::Packets(packets) => {
+                packets.read(&mut self.requests, &mut self.clock, &mut self.summary.skipped)
+            }
+            Decoder::Text { blocks, block, parser } => {
+                while self.requests.is_empty() {
+                    match &block.next {
+                        Next::More => blocks.advance(block),
+                        Next::End => break,
+                        Next::LongLine => {
+                            return Err(format!("the line is longer than {} KiB", BLOCK >> 10));
+                        }
+                        Next::Failure(error) => return Err(failure(self.compression, error)),
+                    }
+                    parser.parse(block.text(), &mut self.requests, &mut self.clock)?;
+                }
+                Ok(())
+            }
+        }
+    }
+
     fn fault(&self, cause: String) -> Error {
-        Error { file: self.name.clone(), line: self.parser.lines + 1, cause }
+        let whole = match &self.decoder {
+            Decoder::Text { parser, .. } => parser.lines,
+            Decoder::Packets(packets) => packets.count,
+        };
+        Error { file: self.name.clone(), line: whole + 1, cause }
+    }
+}
+
+/// Why the bytes of a trace could not be read.
+pub(crate) fn failure(compression: Compression, error: &io::Error) -> String {
+    match compression {
+        Compression::None => error.to_string(),
+        archive => format!("the {} archive is cut off or damaged: {error}", archive.name()),
     }
 }

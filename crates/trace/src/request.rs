@@ -15,7 +15,7 @@ pub enum Op {
 /// A request for the 64-byte line that holds `address`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Request {
-    /// When it was made, in processor cycles.
+    /// When it was made, in cycles of its dialect's [`Clock`](crate::Clock).
     pub cycle: u64,
     /// Whether it reads or writes.
     pub op: Op,

@@ -9,6 +9,8 @@ pub struct Summary {
     pub reads: u64,
     /// The write requests.
     pub writes: u64,
+    /// The packets of a gem5 trace that neither read nor write memory, such as responses.
+    pub skipped: u64,
     /// The cycles of the runs before this one.
     earlier_runs: u64,
     /// The first and the latest cycle of this run.

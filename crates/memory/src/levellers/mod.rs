@@ -84,7 +84,7 @@ impl Move {
 
 /// A leveller whose mapping is a function of the steps taken. Each line moves once in a round of
 /// as many steps as there are lines.
-pub trait Sweep: Sync {
+pub trait Sweep: Send + Sync {
     /// The writes between two steps.
     fn interval(&self) -> u64;
     /// The slots that the lines move among.
@@ -113,7 +113,7 @@ pub enum Timer {
 }
 
 /// A leveller that exchanges the pages in two frames.
-pub trait Swapper {
+pub trait Swapper: Send + Sync {
     /// When it acts.
     fn timer(&self) -> Timer;
     /// The pairs of frames to swap now. `forecast` holds the pages that were last classified.

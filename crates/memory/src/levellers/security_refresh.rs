@@ -40,7 +40,7 @@ fn due(line: u32, old: u32, new: u32) -> u32 {
     line.min(line ^ old ^ new)
 }
 
-impl<K: Fn(u64) -> u32 + Sync> Sweep for SecurityRefresh<K> {
+impl<K: Fn(u64) -> u32 + Send + Sync> Sweep for SecurityRefresh<K> {
     fn interval(&self) -> u64 {
         self.interval
     }

@@ -1,10 +1,9 @@
 //! One run of a program, kept so that it can be repeated.
 
 use super::page_clock::PageIndex;
-use crate::controller::{Controller, Store, Watch};
+use crate::controller::{Classified, Controller, Store, Watch};
 use crate::workload::{Class, Classes, Forecast, Model};
 use crate::{Error, address_map::AddressMap, spool::Spool};
-use bytemuck::{Pod, Zeroable};
 use nonvol_trace::Reader;
 use std::{io, ops::Range};
 
@@ -33,14 +32,6 @@ pub struct Lap {
     classified: Spool<Classified>,
 }
 
-#[derive(Clone, Copy, Pod, Zeroable)]
-#[repr(C)]
-struct Classified {
-    page: u32,
-    forecast: Forecast,
-    padding: u8,
-}
-
 impl Lap {
     /// Reads a trace. A scheme or leveller that uses classes needs a `model`.
     pub fn record(trace: &mut Reader, model: Option<&Model>) -> Result<Self, Error> {
@@ -62,12 +53,7 @@ impl Lap {
             stores.append(&new)?;
             if !batch.samples.is_empty() {
                 let first = classified.len();
-                let pages = batch.samples.iter().map(|sample| Classified {
-                    page: sample.page,
-                    forecast: sample.forecast,
-                    padding: 0,
-                });
-                classified.append(&pages.collect::<Vec<_>>())?;
+                classified.append(&Classified::all(batch.samples))?;
                 epochs.push((batch.start, first..classified.len()));
             }
             Ok(())

@@ -27,7 +27,7 @@ pub(crate) fn on(sources: &[Source], options: &Options) -> Result<Results, Error
     let model = input::model(options.model.as_deref())?;
     let model = points.iter().any(Point::uses_classes).then(|| Model::or_built_in(model.as_ref()));
     let (mut results, mut wear_maps) = (Vec::new(), Vec::new());
-    for source in sources {
+    for source in Source::in_format(sources, &options.format)? {
         let lap = source.read("Reading", |trace| Ok(Lap::record(trace, model)?))?;
         let bar = progress::bar("Wearing out", Some(STEPS * points.len() as u64));
         let mut wear = options.wear_map.then(|| WearMap::new(&source.name()));

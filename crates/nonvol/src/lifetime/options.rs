@@ -27,9 +27,12 @@ const LINE_UP: [(&str, &str, bool); 6] = [
 #[derive(Clone, Debug, clap::Args, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Options {
-    /// NVMain traces, plain or compressed, or - for standard input
+    /// Traces, plain or compressed, or - for standard input
     #[arg(required_unless_present = "program", value_name = "TRACE")]
     pub traces: Vec<PathBuf>,
+    /// The format of the traces
+    #[arg(long, value_name = "NAME", help = names::format_help())]
+    pub format: Option<String>,
     /// Write schemes
     #[arg(long, value_name = "LIST", value_delimiter = ',',
         help = names::help("Write schemes", schemes::ALL, |scheme| scheme.name) + " [default: dcw]")]
@@ -94,6 +97,7 @@ impl Default for Options {
     fn default() -> Self {
         Self {
             traces: Vec::new(),
+            format: None,
             scheme: Vec::new(),
             leveller: Vec::new(),
             device: Vec::new(),

@@ -1,7 +1,7 @@
 //! `nonvol trace convert`: rewrites a trace, or a cut of it, in clean NVMain text.
 
 use crate::output::{Access, Output};
-use crate::{Command, Error, input::Source};
+use crate::{Command, Error, input::Source, names};
 use nonvol_codec::Line;
 use nonvol_report::{Report, Table, number};
 use nonvol_trace::{Compression, Format, Op, Request, Version, Writer};
@@ -13,10 +13,13 @@ use std::path::{Path, PathBuf};
 #[derive(Clone, Debug, Default, clap::Args, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Options {
-    /// An NVMain trace, plain or compressed, or - for standard input
+    /// A trace, plain or compressed, or - for standard input
     pub input: PathBuf,
     /// The new trace. An ending of .zst, .gz or .xz compresses it
     pub output: PathBuf,
+    /// The format of the input
+    #[arg(long, value_name = "NAME", help = names::format_help())]
+    pub format: Option<String>,
     /// Write version 0, which drops the old data of each line
     #[arg(long)]
     pub v0: bool,
@@ -45,7 +48,8 @@ pub struct Converted {
 
 /// Writes the new trace, which only its owner may read.
 pub fn run(options: &Options) -> Result<Converted, Error> {
-    let source = Source::all(std::slice::from_ref(&options.input))?[0];
+    let source =
+        Source::in_format(&Source::all(std::slice::from_ref(&options.input))?, &options.format)?[0];
     let mut output = Output::create(&options.output, options.inputs(), Access::Owner)?;
     let (compression, failed) =
         (Compression::of_name(&options.output), Error::in_file(&options.output));

@@ -1,6 +1,6 @@
 //! `nonvol trace info`: what a trace holds.
 
-use crate::{Command, Error, input::Source};
+use crate::{Command, Error, input::Source, names};
 use nonvol_memory::{PAGE_BYTES, PAGE_LINES};
 use nonvol_report::{Report, Table, number};
 use nonvol_trace::Op;
@@ -12,8 +12,11 @@ use std::path::{Path, PathBuf};
 #[derive(Clone, Debug, Default, clap::Args, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Options {
-    /// An NVMain trace, plain or compressed, or - for standard input
+    /// A trace, plain or compressed, or - for standard input
     pub trace: PathBuf,
+    /// The format of the trace
+    #[arg(long, value_name = "NAME", help = names::format_help())]
+    pub format: Option<String>,
 }
 
 /// What a trace holds.
@@ -21,7 +24,7 @@ pub struct Options {
 pub struct Info {
     /// The trace, as it was named.
     pub trace: String,
-    /// `nvmain-v0` or `nvmain-v1`.
+    /// `nvmain-v0`, `nvmain-v1` or the name of another simulator's format.
     pub format: &'static str,
     /// `none`, `zstd`, `gzip` or `xz`.
     pub compression: &'static str,
@@ -35,13 +38,16 @@ pub struct Info {
     pub lines_written: u64,
     /// The distinct 4 KiB pages that are read or written.
     pub pages_touched: u64,
-    /// The processor cycles that it spans.
+    /// The cycles that it spans.
     pub cycles: u64,
+    /// The packets of a gem5 trace that neither read nor write memory.
+    pub skipped: u64,
 }
 
 /// Reads the whole trace.
 pub fn run(options: &Options) -> Result<Info, Error> {
-    let source = Source::all(std::slice::from_ref(&options.trace))?[0];
+    let source =
+        Source::in_format(&Source::all(std::slice::from_ref(&options.trace))?, &options.format)?[0];
     source.read("Reading", |trace| {
         // For each page, one bit for each line that is written.
         let mut pages = FxHashMap::<u64, u64>::default();
@@ -54,7 +60,7 @@ pub fn run(options: &Options) -> Result<Info, Error> {
         }
         Ok(Info {
             trace: source.name(),
-            format: trace.format().name(),
+            format: trace.format_name(),
             compression: trace.compression().name(),
             reads: trace.summary().reads,
             writes: trace.summary().writes,
@@ -62,6 +68,7 @@ pub fn run(options: &Options) -> Result<Info, Error> {
             lines_written: pages.values().map(|lines| u64::from(lines.count_ones())).sum(),
             pages_touched: pages.len() as u64,
             cycles: trace.summary().cycles(),
+            skipped: trace.summary().skipped,
         })
     })
 }
@@ -87,10 +94,16 @@ impl Report for Info {
         let counts = [self.reads, self.writes, self.lines_written, self.pages_touched, self.cycles];
         let mut row = counts.map(number::count).to_vec();
         row.push(number::bytes(self.pages_touched * PAGE_BYTES));
-        vec![Table::new(
-            title,
-            &["reads", "writes", "lines written", "pages touched", "cycles", "footprint"],
-            [row],
-        )]
+        let skipped = (self.skipped > 0).then(|| {
+            format!("{} other packets neither read nor write.", number::count(self.skipped))
+        });
+        vec![
+            Table::new(
+                title,
+                &["reads", "writes", "lines written", "pages touched", "cycles", "footprint"],
+                [row],
+            )
+            .notes(skipped),
+        ]
     }
 }
