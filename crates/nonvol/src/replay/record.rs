@@ -14,8 +14,6 @@ pub struct Record {
     pub trace: String,
     /// The write scheme.
     pub scheme: &'static str,
-    /// The wear leveller.
-    pub leveller: &'static str,
     /// Where the scheme or leveller got its classes, if either uses any.
     pub classes: Option<&'static str>,
     /// The device's name, or that of the config whose energies are used.
@@ -32,13 +30,6 @@ pub struct Record {
     pub sets: u64,
     /// Those programmed to 0.
     pub resets: u64,
-    /// If a cell holds two bits, the cells programmed to 00, 01, 10 and 11.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub levels: Option<[u64; 4]>,
-    /// The lines that the leveller moved.
-    pub moves: u64,
-    /// The bits that those moves programmed.
-    pub move_flips: u64,
     /// The sum of the next three, and of those of the timing.
     pub energy_pj: Picojoules,
     /// The energy of reads.
@@ -49,11 +40,20 @@ pub struct Record {
     pub write_energy_pj: Picojoules,
     /// The bytes of the scheme's learned tables and the leveller's state.
     pub controller_bytes: u64,
+    /// Whether every line was decoded and found right.
+    pub verified: bool,
+    /// The wear leveller.
+    pub leveller: &'static str,
+    /// The lines that the leveller moved.
+    pub moves: u64,
+    /// The bits that those moves programmed.
+    pub move_flips: u64,
+    /// If a cell holds two bits, the cells programmed to 00, 01, 10 and 11.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub levels: Option<[u64; 4]>,
     /// The bytes of data that the memory holds, if any result depends on that.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub capacity: Option<u64>,
-    /// Whether every line was decoded and found right.
-    pub verified: bool,
     /// What timing found, if it was asked for.
     #[serde(flatten)]
     pub timing: Option<Timed>,
