@@ -325,7 +325,7 @@ impl Channel {
         };
         tally.complete(&bank.request, done);
         if bank.closes {
-            self.ranks.auto_precharge(subarray, now);
+            self.ranks.auto_precharge(subarray, now, bank.request.is_write);
         }
         if bank.request.pulse > 0 && self.system.write_queue.is_some_and(|queue| queue.eager) {
             (bank.command, bank.kept_until) = (None, now + bank.request.pulse);
@@ -346,7 +346,7 @@ impl Channel {
         let (subarrays, mut start) = (first * each..(first + refresh.banks) * each, now);
         for subarray in subarrays.clone() {
             if std::mem::replace(&mut self.buffers[subarray].row, CLOSED) != CLOSED {
-                self.ranks.auto_precharge(subarray, now);
+                self.ranks.precharge_soon(subarray, now);
             }
             start = start.max(self.ranks.earliest(Command::Activate, subarray));
         }

@@ -73,9 +73,15 @@ impl Ranks {
         self.close(subarray, now);
     }
 
-    /// Closes a row as soon as it may, without a command of its own.
-    pub fn auto_precharge(&mut self, subarray: usize, now: u64) {
+    /// Closes a row for a refresh, as soon as it may.
+    pub fn precharge_soon(&mut self, subarray: usize, now: u64) {
         self.close(subarray, now.max(self.subarrays[subarray].0[Precharge as usize]))
+    }
+
+    /// Closes a row after the access that has just gone. As in NVMain, that does not wait for tRAS.
+    pub fn auto_precharge(&mut self, subarray: usize, now: u64, is_write: bool) {
+        let recovered = self.subarrays[subarray].0[Activate as usize];
+        self.close(subarray, if is_write { recovered } else { now + self.gaps.al + self.gaps.rtp })
     }
 
     #[inline]
