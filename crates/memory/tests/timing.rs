@@ -129,6 +129,7 @@ fn a_refresh_closes_rows_and_holds_up_reads_even_after_a_year() {
     // A refresh is due every 3,120 cycles. It closes a row in 5, and takes 64.
     let year = 4_000_000_000_000 / 10 * 3120;
     let requests = [(0, 'R', 0), (1000, 'R', 0), (3120, 'R', 0), (year + 10, 'R', 0)];
+    // A program that waits for its reads is 25 cycles late for the third.
     assert_eq!(latencies(&dram, requests[..3].try_into().unwrap()), [15, 10, 5 + 64 - 25 + 14]);
     let open_loop = Timing { reads_in_flight: Some(0), ..dram };
     assert_eq!(latencies(&open_loop, requests), [15, 10, 5 + 64 + 14, 64 - 10 + 14]);

@@ -91,20 +91,18 @@ pub(crate) fn any_devices(names: &[String]) -> Result<Vec<Digital>, Error> {
 /// The same, for a command that knows only cells of one bit. `all` names only those.
 pub(crate) fn devices(names: &[String]) -> Result<Vec<Digital>, Error> {
     let mut devices = Vec::new();
-    for name in or(names, "pcm") {
-        let name = std::slice::from_ref(&name);
-        for device in any_devices(name)? {
-            if device.levels().is_none() {
-                devices.push(device);
-            } else if !includes(name, "all") {
-                return Err(Error::Usage(format!(
-                    "a cell of `{}` holds two bits, and only `replay` models such cells",
-                    device.name
-                )));
-            }
-        }
+    for name in or(names, "pcm").chunks(1) {
+        let is_meant = |it: &Digital| it.levels().is_none() || !includes(name, "all");
+        devices.extend(any_devices(name)?.into_iter().filter(is_meant).map(one_bit));
     }
-    Ok(devices)
+    devices.into_iter().collect()
+}
+
+/// Refuses a device whose cells hold two bits.
+pub(crate) fn one_bit(device: Digital) -> Result<Digital, Error> {
+    let name = &device.name;
+    let cause = format!("a cell of `{name}` holds two bits, and only `replay` models such cells");
+    if device.levels().is_none() { Ok(device) } else { Err(Error::Usage(cause)) }
 }
 
 pub(crate) fn dialect(name: &str) -> Result<Dialect, Error> {

@@ -92,7 +92,7 @@ pub fn run(options: &Options) -> Result<Results, Error> {
     Error::unless(ridge > 0.0 && ridge.is_finite(), "ridge", "above 0")?;
     Error::unless((1..=1000).contains(&whales), "whales", "from 1 to 1000")?;
     Error::unless(rounds <= 10_000, "rounds", "at most 10000")?;
-    let sampling = Sampling::new(epoch, &Digital::load(&options.device)?);
+    let sampling = Sampling::new(epoch, &crate::names::one_bit(Digital::load(&options.device)?)?);
     let sources = Source::all(&options.traces)?;
     let output = Output::create(&options.output, options.inputs(), Access::Usual)?;
 
