@@ -10,8 +10,10 @@
 #include "pub_tool_basics.h"
 #include "pub_tool_aspacemgr.h"
 #include "pub_tool_hashtable.h"
+#include "pub_tool_libcassert.h"
 #include "pub_tool_libcbase.h"
 #include "pub_tool_libcfile.h"
+#include "pub_tool_libcprint.h"
 #include "pub_tool_libcproc.h"
 #include "pub_tool_machine.h"
 #include "pub_tool_mallocfree.h"
@@ -57,9 +59,8 @@ typedef struct {
 
 static Int pipe_fd = -1;
 static UInt process;
-static ThreadId running = 1;
-// Translated code adds its instructions as it leaves a block. `now` also counts those within it.
-static ULong instructions, now;
+// The clock counts instructions, and also the `extra_ticks` that put the kernel's accesses in order.
+static ULong clock, extra_ticks;
 // The kernel keeps a write of up to PIPE_BUF bytes whole, so processes never mix.
 static ULong outbox[4096 / sizeof(ULong)];
 static UInt outbox_bytes;
@@ -81,19 +82,18 @@ static void send_outbox(void) {
    outbox_bytes = 0;
 }
 
-static Header *post(UChar type, UWord line, ThreadId thread) {
+static Header *post(UChar type, Addr line, ThreadId thread) {
    UInt bytes = sizeof(Header) + (type == WRITE ? 2 * LINE_BYTES : 0);
    if (outbox_bytes + bytes > sizeof outbox) send_outbox();
    Header *header = (Header *)((UChar *)outbox + outbox_bytes);
    outbox_bytes += bytes;
-   if (now < instructions) now = instructions;
-   *header = (Header){now, line << LINE_BITS, process, thread - 1, type, 0};
+   *header = (Header){clock - extra_ticks, line, process, thread - 1, type, 0};
    return header;
 }
 
 static void announce(UChar type) {
    process = VG_(getpid)();
-   post(type, 0, running);
+   post(type, 0, 1);
    send_outbox();
 }
 
@@ -163,25 +163,41 @@ static void free_page(void *page) {
 
 // ---- The cache. It holds no data: a dirty line is read from live memory as it leaves. ----
 
-// A way holds its line's number above the thread that last wrote it, which is 0 if it is clean.
-#define WRITER_BITS 16
-#define LINE_OF(way) ((way) >> WRITER_BITS)
-#define WRITER_OF(way) ((UShort)(way))
-#define EMPTY (~0UL << WRITER_BITS)
-#define NO_LINE (~0UL)
+// A tag is a line's address, below the thread that last wrote it, which is 0 if it is clean.
+// An empty way is all zeros.
+typedef struct { UWord tag; ULong used; } Way;
+#define WRITER_SHIFT 48
+#define ADDRESS_MASK ((1UL << WRITER_SHIFT) - 1)
+#define LINE_OF(way) ((way).tag & ADDRESS_MASK)
+#define WRITER_OF(way) ((way).tag >> WRITER_SHIFT)
 
-// Each set's ways, the most recently used first.
-static UWord *cache;
-// For each set, the line for which a load, or a store by the running thread, changes nothing.
-// Translated code looks here, and calls the model only for other lines.
-static UWord *loadable, *storable;
+static Way *cache;
+// The running thread, shifted as in a tag.
+static UWord writer = 1UL << WRITER_SHIFT;
 
-static void write_back(UWord way) {
-   UWord line = LINE_OF(way);
-   Page *page = VG_(HT_lookup)(pages, line / PAGE_LINES);
-   if (!page || !is_readable(VG_(am_find_nsegment)(line << LINE_BITS))) return;
+// A direct-mapped table of the ways in recent use, where translated code finds nearly every hit and
+// stamps it without calling the model. While a way is here, this copy holds its time of use.
+// Being static, the table has a short address.
+#define MOST_HINTS (1 << 20)
+static Way hints[MOST_HINTS];
+static UWord hint_count = 1;
+
+static Way *hint_of(Addr line) { return &hints[line >> LINE_BITS & (hint_count - 1)]; }
+
+static Way *set_of(Addr line) { return cache + (line >> LINE_BITS & (sets - 1)) * ways; }
+
+static Way *find(Addr line) {
+   for (Way *way = set_of(line), *end = way + ways; way < end; way++)
+      if (LINE_OF(*way) == line) return way;
+   return NULL;
+}
+
+static void write_back(Way way) {
+   Addr line = LINE_OF(way);
+   Page *page = VG_(HT_lookup)(pages, line / PAGE_BYTES);
+   if (!page || !is_readable(VG_(am_find_nsegment)(line))) return;
    if (!page->lines) page->lines = VG_(calloc)("nonvol.lines", PAGE_LINES, LINE_BYTES);
-   Line data = *(Line *)(line << LINE_BITS), *stored = &page->lines[line % PAGE_LINES];
+   Line data = *(Line *)line, *stored = &page->lines[line % PAGE_BYTES / LINE_BYTES];
    Header *header = post(WRITE, line, WRITER_OF(way));
    header->kind = page->kind;
    ((Line *)(header + 1))[0] = data;
@@ -189,64 +205,67 @@ static void write_back(UWord way) {
    *stored = data;
 }
 
-// False if the access will fault.
-static inline __attribute__((always_inline)) Bool touch(UWord line, Bool is_store) {
-   UWord index = line & (sets - 1), *set = cache + index * ways, count = ways;
-   // One pass finds the line and ages the ways before it, so a miss ends holding the victim.
-   UWord way = set[0], rank = 1;
-   for (; LINE_OF(way) != line && rank < count; rank++) {
-      UWord older = set[rank];
-      set[rank] = way;
-      way = older;
+static void evict(Way *way) {
+   if (WRITER_OF(*way)) write_back(*way);
+   Way *hint = hint_of(LINE_OF(*way));
+   if (hint->tag == way->tag) hint->tag = 0;
+   *way = (Way){0};
+}
+
+// Fetches a line in place of its set's least recently used.
+static Way *fetch(Addr line) {
+   Way *victim = NULL;
+   ULong oldest = ~0UL;
+   for (Way *way = set_of(line), *end = way + ways; way < end; way++) {
+      Way *hint = hint_of(LINE_OF(*way));
+      ULong used = way->tag && hint->tag == way->tag ? hint->used : way->used;
+      if (used < oldest) oldest = used, victim = way;
    }
-   if (UNLIKELY(LINE_OF(way) != line)) {
-      if (!is_memory(line << LINE_BITS)) {
-         VG_(memmove)(set, set + 1, (count - 1) * sizeof *set);
-         set[count - 1] = way;
-         return False;
-      }
-      if (WRITER_OF(way)) write_back(way);
-      post(READ, line, running);
-      way = line << WRITER_BITS;
-   }
-   set[0] = way;
-   loadable[index] = line;
-   storable[index] = WRITER_OF(way) == running ? line : NO_LINE;
-   if (is_store) {
-      if (!WRITER_OF(way)) remember(line / PAGE_LINES);
-      set[0] = line << WRITER_BITS | running;
-      storable[index] = line;
-   }
+   evict(victim);
+   post(READ, line, writer >> WRITER_SHIFT);
+   victim->tag = line;
+   return victim;
+}
+
+// Gives a line its hint. False if the access will fault.
+static __attribute__((noinline)) Bool admit(Addr line, Bool is_store) {
+   Way *way = find(line), *hint = hint_of(line);
+   if (!way && !is_memory(line)) return False;
+   if (!way) way = fetch(line);
+   if (is_store && !WRITER_OF(*way)) remember(line / PAGE_BYTES);
+   if (is_store) way->tag = line | writer;
+   if (LINE_OF(*hint)) find(LINE_OF(*hint))->used = hint->used;
+   hint->tag = way->tag;
    return True;
 }
 
-static inline __attribute__((always_inline)) void access(Addr start, SizeT bytes, Bool is_store) {
-   UWord line = start >> LINE_BITS, last = (start + bytes - 1) >> LINE_BITS;
-   while (touch(line, is_store) && line++ < last) {}
+static inline Bool touch(Addr line, Bool is_store) {
+   Way *hint = hint_of(line);
+   Bool is_hit = is_store ? hint->tag == (line | writer) : LINE_OF(*hint) == line;
+   if (!is_hit && !admit(line, is_store)) return False;
+   hint->used = clock;
+   return True;
 }
 
-// `detail` holds the size, above the instructions that the block has not yet counted.
-#define PENDING_BITS 16
-static inline void advance(UWord detail) {
-   if (now < instructions + (UShort)detail) now = instructions + (UShort)detail;
+static void on_access(Addr start, SizeT bytes, UWord is_store) {
+   for (Addr line = VG_ROUNDDN(start, LINE_BYTES); line < start + bytes; line += LINE_BYTES) {
+      clock++, extra_ticks++;
+      if (!touch(line, is_store)) return;
+   }
 }
 
-static void on_load(Addr start, UWord detail) {
-   advance(detail);
-   access(start, detail >> PENDING_BITS, False);
+// Up to four accesses. Each has a byte of `shapes`, which holds its size above a bit for a store.
+#define BATCH 4
+static void on_batch(UWord shapes, Addr first, Addr second, Addr third, Addr fourth) {
+   for (; shapes; shapes >>= 8, first = second, second = third, third = fourth) {
+      touch(VG_ROUNDDN(first, LINE_BYTES), shapes & 1);
+      touch(VG_ROUNDDN(first + ((UChar)shapes >> 1) - 1, LINE_BYTES), shapes & 1);
+   }
 }
-
-static void on_store(Addr start, UWord detail) {
-   advance(detail);
-   access(start, detail >> PENDING_BITS, True);
-}
-
-static void clear_hints(UWord *hints) { VG_(memset)(hints, 0xff, sets * sizeof *hints); }
 
 static void clear(void) {
-   for (Long i = 0; i < sets * ways; i++) cache[i] = EMPTY;
-   clear_hints(loadable);
-   clear_hints(storable);
+   VG_(memset)(cache, 0, sets * ways * sizeof *cache);
+   VG_(memset)(hints, 0, hint_count * sizeof *hints);
    if (pages) VG_(HT_destruct)(pages, free_page);
    pages = VG_(HT_construct)("nonvol.pages");
 }
@@ -256,13 +275,9 @@ static void flush(Addr start, SizeT bytes) {
    if (!bytes || start + bytes - 1 < start) return;
    UWord first = start / PAGE_BYTES, count = (start + bytes - 1) / PAGE_BYTES - first + 1;
    for (UWord i = 0; i < count * PAGE_LINES && i < sets; i++) {
-      UWord index = (first * PAGE_LINES + i) & (sets - 1), *set = cache + index * ways, kept = 0;
-      for (Long rank = 0; rank < ways; rank++) {
-         if (LINE_OF(set[rank]) / PAGE_LINES - first >= count) set[kept++] = set[rank];
-         else if (WRITER_OF(set[rank])) write_back(set[rank]);
-      }
-      while (kept < ways) set[kept++] = EMPTY;
-      loadable[index] = storable[index] = NO_LINE;
+      Way *set = set_of(first * PAGE_BYTES + i * LINE_BYTES);
+      for (Way *way = set; way < set + ways; way++)
+         if (LINE_OF(*way) / PAGE_BYTES - first < count) evict(way);
    }
    if (count <= VG_(HT_count_nodes)(pages)) {
       for (UWord i = 0; i < count; i++) free_page(VG_(HT_remove)(pages, first + i));
@@ -292,14 +307,11 @@ static void flush_segments(SegKind kind) {
 
 // ---- Threads, system calls and processes. ----
 
-static void on_thread(ThreadId thread, ULong blocks) {
-   if (thread != running) clear_hints(storable);
-   running = thread;
-}
+static void on_thread(ThreadId thread, ULong blocks) { writer = (UWord)thread << WRITER_SHIFT; }
 
 static void on_kernel_load(CorePart part, ThreadId thread, const HChar *what, Addr start, SizeT bytes) {
    on_thread(thread, 0);
-   if (bytes) access(start, bytes, False);
+   if (bytes) on_access(start, bytes, False);
 }
 
 static void before_kernel_store(CorePart part, ThreadId thread, const HChar *what, Addr start, SizeT bytes) {
@@ -309,7 +321,7 @@ static void before_kernel_store(CorePart part, ThreadId thread, const HChar *wha
 
 static void on_kernel_store(CorePart part, ThreadId thread, Addr start, SizeT bytes) {
    on_thread(thread, 0);
-   if (bytes) access(start, bytes, True);
+   if (bytes) on_access(start, bytes, True);
 }
 
 // MADV_DONTNEED, FREE, REMOVE, DONTNEED_LOCKED and GUARD_INSTALL.
@@ -356,128 +368,258 @@ static void before_fork(ThreadId thread) { send_outbox(); }
 // The lines that the parent has dirty are the parent's to write back.
 static void in_child(ThreadId thread) {
    clear();
-   instructions = now = 0;
+   clock = extra_ticks = 0;
    announce(BEGIN);
 }
 
 // ---- Instrumentation. ----
+//
+// A call is costly even when it is skipped, because registers are saved around it. So fetches and
+// loads wait in a batch until a store or a branch, and share one test of the hints and one call.
+// Neighbouring accesses, such as a run of pushes, count as one. A store is always modelled before
+// it happens, with no other call in between.
+
+// The bytes from `low` up to `high` beyond a temporary, or beyond 0 if that is IRTemp_INVALID.
+typedef struct { IRTemp base; Word low, high; } Span;
+
+static IRSB *out;
+// Where each temporary of the block points.
+static Span *pointers;
+static Span batch[BATCH];
+static UInt batched;
+// The instructions that the clock has not yet been told of.
+static UInt uncounted;
+// What the last call made dirty.
+static Span stored;
 
 static IRExpr *constant(UWord value) { return IRExpr_Const(IRConst_U64(value)); }
 
-static IRExpr *assign(IRSB *block, IRType type, IRExpr *value) {
-   IRTemp temporary = newIRTemp(block->tyenv, type);
-   addStmtToIRSB(block, IRStmt_WrTmp(temporary, value));
+static IRExpr *assign(IRType type, IRExpr *value) {
+   IRTemp temporary = newIRTemp(out->tyenv, type);
+   addStmtToIRSB(out, IRStmt_WrTmp(temporary, value));
    return IRExpr_RdTmp(temporary);
 }
 
-static IRExpr *binary(IRSB *block, IROp op, IRExpr *left, IRExpr *right) {
-   return assign(block, Ity_I64, IRExpr_Binop(op, left, right));
+static IRExpr *binary(IROp op, IRExpr *left, IRExpr *right) {
+   return assign(Ity_I64, IRExpr_Binop(op, left, right));
 }
 
-static IRExpr *shifted(IRSB *block, IRExpr *value, UChar bits) {
-   return binary(block, Iop_Shr64, value, IRExpr_Const(IRConst_U8(bits)));
+static IRExpr *load(IRExpr *address) {
+   return assign(Ity_I64, IRExpr_Load(Iend_LE, Ity_I64, address));
 }
 
-static IRExpr *load(IRSB *block, IRExpr *address) {
-   return assign(block, Ity_I64, IRExpr_Load(Iend_LE, Ity_I64, address));
+static IRExpr *beyond(IRTemp base, Word offset) {
+   if (base == IRTemp_INVALID) return constant(offset);
+   return binary(Iop_Add64, IRExpr_RdTmp(base), constant(offset));
 }
 
-// Calls the model before an access, if `guard` holds or else if the hints do not cover it.
-static void hook(IRSB *block, IRExpr *start, Int bytes, Bool is_store, IRExpr *guard, UInt pending) {
-   if (!guard) {
-      // The first byte picks the set and the last byte the line, so a split access never matches.
-      IRExpr *index = binary(block, Iop_And64, shifted(block, start, LINE_BITS), constant(sets - 1));
-      IRExpr *offset = binary(block, Iop_Shl64, index, IRExpr_Const(IRConst_U8(3)));
-      IRExpr *hints = constant((UWord)(is_store ? storable : loadable));
-      IRExpr *hint = load(block, binary(block, Iop_Add64, hints, offset));
-      IRExpr *last = shifted(block, binary(block, Iop_Add64, start, constant(bytes - 1)), LINE_BITS);
-      guard = assign(block, Ity_I1, IRExpr_Binop(Iop_CmpNE64, hint, last));
+static Span span_at(IRExpr *address, Int bytes) {
+   Span span = address->tag == Iex_RdTmp ? pointers[address->Iex.RdTmp.tmp]
+                                         : (Span){IRTemp_INVALID, address->Iex.Const.con->Ico.U64};
+   span.high = span.low + bytes;
+   return span;
+}
+
+static void find_pointers(IRSB *in) {
+   pointers = LibVEX_Alloc(in->tyenv->types_used * sizeof *pointers);
+   for (Int i = 0; i < in->tyenv->types_used; i++) pointers[i] = (Span){i};
+   for (Int i = 0; i < in->stmts_used; i++) {
+      if (in->stmts[i]->tag != Ist_WrTmp) continue;
+      IRExpr *value = in->stmts[i]->Ist.WrTmp.data;
+      Span *pointer = &pointers[in->stmts[i]->Ist.WrTmp.tmp];
+      if (value->tag == Iex_RdTmp) *pointer = span_at(value, 0);
+      if (value->tag != Iex_Binop || value->Iex.Binop.arg2->tag != Iex_Const) continue;
+      IROp op = value->Iex.Binop.op;
+      if (op != Iop_Add64 && op != Iop_Sub64) continue;
+      Word step = value->Iex.Binop.arg2->Iex.Const.con->Ico.U64;
+      *pointer = span_at(value->Iex.Binop.arg1, 0);
+      pointer->low += op == Iop_Add64 ? step : -step;
    }
-   IRDirty *call = unsafeIRDirty_0_N(0, is_store ? "on_store" : "on_load",
-      VG_(fnptr_to_fnentry)(is_store ? on_store : on_load),
-      mkIRExprVec_2(start, constant((UWord)bytes << PENDING_BITS | pending)));
-   call->guard = guard;
-   // This keeps the optimiser from moving a load of the hints across the call.
-   call->mFx = Ifx_Modify;
-   call->mAddr = constant((UWord)loadable);
-   call->mSize = 2 * sets * sizeof *loadable;
-   addStmtToIRSB(block, IRStmt_Dirty(call));
 }
 
-static void count_instructions(IRSB *block, UInt *pending) {
-   if (!*pending) return;
-   IRExpr *counter = constant((UWord)&instructions);
-   IRExpr *sum = binary(block, Iop_Add64, load(block, counter), constant(*pending));
-   addStmtToIRSB(block, IRStmt_Store(Iend_LE, counter, sum));
-   *pending = 0;
+static Bool covers(Span outer, Span inner) {
+   return outer.base == inner.base && outer.low <= inner.low && inner.high <= outer.high;
+}
+
+// Widens a span to hold another, if it stays within a line's length. Then it still touches no line
+// that the two do not.
+static Bool absorb(Span *span, Span other) {
+   Span both = {span->base, VG_MIN(span->low, other.low), VG_MAX(span->high, other.high)};
+   if (span->base != other.base || (UWord)both.high - both.low > LINE_BYTES) return False;
+   *span = both;
+   return True;
+}
+
+// Where the hint of an address lies in the table.
+static IRExpr *hint_offset(IRExpr *address) {
+   IRExpr *scaled = binary(Iop_Shr64, address, IRExpr_Const(IRConst_U8(LINE_BITS - 4)));
+   STATIC_ASSERT(sizeof *hints == 1 << 4);
+   return binary(Iop_And64, scaled, constant((hint_count - 1) * sizeof *hints));
+}
+
+static IRExpr *field(IRExpr *offset, void *of_first_hint) {
+   return binary(Iop_Add64, offset, constant((UWord)of_first_hint));
+}
+
+static IRExpr *either(IRExpr *left, IRExpr *right) {
+   return left && right ? binary(Iop_Or64, left, right) : left ? left : right;
+}
+
+// Brings the clock up to date, and returns it.
+static IRExpr *tick(void) {
+   IRExpr *now = binary(Iop_Add64, load(constant((UWord)&clock)), constant(uncounted));
+   if (uncounted) addStmtToIRSB(out, IRStmt_Store(Iend_LE, constant((UWord)&clock), now));
+   uncounted = 0;
+   return now;
+}
+
+static void call(const HChar *name, void *model, IRExpr **arguments, IRExpr *guard) {
+   IRDirty *dirty = unsafeIRDirty_0_N(0, name, VG_(fnptr_to_fnentry)(model), arguments);
+   dirty->guard = guard;
+   // This keeps the optimiser from moving a load of the hints across the call.
+   dirty->mFx = Ifx_Modify;
+   dirty->mAddr = constant((UWord)hints);
+   dirty->mSize = sizeof hints;
+   addStmtToIRSB(out, IRStmt_Dirty(dirty));
+   stored = (Span){0};
+}
+
+static void model_batch(Bool ends_with_store) {
+   IRExpr *now = tick();
+   if (!batched) return;
+   IRExpr **arguments = LibVEX_Alloc((BATCH + 2) * sizeof *arguments), *offsets[2 * BATCH];
+   // The bits in which the loads' addresses, and the store's, differ from their hints' tags.
+   IRExpr *differs[2] = {NULL, NULL};
+   UWord shapes = 0, checks = 0;
+   for (UInt i = 0; i < batched; i++) {
+      Bool is_store = ends_with_store && i == batched - 1;
+      Word bytes = batch[i].high - batch[i].low;
+      IRExpr *ends[] = {beyond(batch[i].base, batch[i].low), beyond(batch[i].base, batch[i].high - 1)};
+      // A short span seldom crosses lines. It tests its last byte against its first byte's hint.
+      Bool is_short = bytes <= 8;
+      for (UInt end = 0; end < 2 - is_short; end++) {
+         offsets[checks] = hint_offset(ends[end]);
+         IRExpr *tag = load(field(offsets[checks++], &hints->tag));
+         IRExpr *bits = binary(Iop_Xor64, ends[end + is_short], tag);
+         if (is_store) bits = binary(Iop_Xor64, bits, load(constant((UWord)&writer)));
+         differs[is_store] = either(differs[is_store], bits);
+      }
+      arguments[1 + i] = ends[0];
+      shapes |= (bytes << 1 | is_store) << 8 * i;
+   }
+   arguments[0] = constant(shapes);
+   arguments[1 + batched] = NULL;
+   batched = 0;
+   if (differs[0]) differs[0] = binary(Iop_And64, differs[0], constant(ADDRESS_MASK));
+   IRExpr *doubt = IRExpr_Binop(Iop_CmpLT64U, constant(LINE_BYTES - 1), either(differs[0], differs[1]));
+   call("on_batch", on_batch, arguments, assign(Ity_I1, doubt));
+   for (UInt i = 0; i < checks; i++)
+      addStmtToIRSB(out, IRStmt_Store(Iend_LE, field(offsets[i], &hints->used), now));
+}
+
+static void append(Span span) {
+   if (batched == BATCH) model_batch(False);
+   batch[batched++] = span;
+}
+
+static void note_load(Span span) {
+   if (covers(stored, span)) return;
+   for (UInt i = 0; i < batched; i++)
+      if (absorb(&batch[i], span)) return;
+   append(span);
+}
+
+#define BYTES_OF(value) sizeofIRType(typeOfIRExpr(out->tyenv, value))
+
+static Span span_of_store(IRStmt *store) {
+   return span_at(store->Ist.Store.addr, BYTES_OF(store->Ist.Store.data));
+}
+
+// Models a store, with the neighbouring ones that are sure to follow it.
+static void note_store(IRStmt **store, IRStmt **end) {
+   Span span = span_of_store(*store);
+   if (covers(stored, span)) return;
+   for (IRStmt **next = store + 1; next < end && (*next)->tag != Ist_Exit; next++)
+      if ((*next)->tag == Ist_Store && !absorb(&span, span_of_store(*next))) break;
+   if (batched && covers(span, batch[batched - 1])) batched--;
+   append(span);
+   model_batch(True);
+   stored = span;
+}
+
+// Models a rare kind of access on its own, whenever `guard` holds.
+static void note_other(IRExpr *start, Int bytes, Bool is_store, IRExpr *guard) {
+   model_batch(False);
+   call("on_access", on_access, mkIRExprVec_3(start, constant(bytes), constant(is_store)),
+        guard ? guard : IRExpr_Const(IRConst_U1(True)));
 }
 
 static IRSB *instrument(VgCallbackClosure *closure, IRSB *in, const VexGuestLayout *layout,
                         const VexGuestExtents *extents, const VexArchInfo *host,
                         IRType guest_word, IRType host_word) {
    if (pipe_fd < 0) return in;
-   IRSB *out = deepCopyIRSBExceptStmts(in);
-   UWord fetched = NO_LINE;
-   UInt pending = 0;
-   Int i = 0;
+   out = deepCopyIRSBExceptStmts(in);
+   find_pointers(in);
+   stored = (Span){0};
+   Addr fetched = 0;
+   IRStmt **at = in->stmts, **end = at + in->stmts_used;
    // What precedes the first instruction is Valgrind's own.
-   for (; i < in->stmts_used && in->stmts[i]->tag != Ist_IMark; i++) addStmtToIRSB(out, in->stmts[i]);
-#define BYTES_OF(value) sizeofIRType(typeOfIRExpr(in->tyenv, value))
-   for (; i < in->stmts_used; i++) {
-      IRStmt *statement = in->stmts[i];
+   for (; at < end && (*at)->tag != Ist_IMark; at++) addStmtToIRSB(out, *at);
+   for (; at < end; at++) {
+      IRStmt *statement = *at;
       switch (statement->tag) {
       case Ist_IMark: {
          // Instructions that follow each other within a line share one fetch.
-         Addr start = statement->Ist.IMark.addr, end = start + statement->Ist.IMark.len;
-         pending++;
-         for (UWord line = start >> LINE_BITS; line << LINE_BITS < end; fetched = line++)
-            if (line != fetched) hook(out, constant(line << LINE_BITS), 1, False, NULL, pending);
+         Addr start = statement->Ist.IMark.addr, stop = start + statement->Ist.IMark.len;
+         for (Addr line = VG_ROUNDDN(start, LINE_BYTES); line < stop; line += LINE_BYTES) {
+            if (line != fetched) note_load(span_at(constant(line), 1));
+            fetched = line;
+         }
+         uncounted++;
          break;
       }
       case Ist_WrTmp: {
          IRExpr *value = statement->Ist.WrTmp.data;
          if (value->tag == Iex_Load)
-            hook(out, value->Iex.Load.addr, sizeofIRType(value->Iex.Load.ty), False, NULL, pending);
+            note_load(span_at(value->Iex.Load.addr, sizeofIRType(value->Iex.Load.ty)));
          break;
       }
-      case Ist_Store:
-         hook(out, statement->Ist.Store.addr, BYTES_OF(statement->Ist.Store.data), True, NULL, pending);
-         break;
+      case Ist_Store: note_store(at, end); break;
       case Ist_LoadG: {
          IRLoadG *guarded = statement->Ist.LoadG.details;
          IRType widened, loaded;
          typeOfIRLoadGOp(guarded->cvt, &widened, &loaded);
-         hook(out, guarded->addr, sizeofIRType(loaded), False, guarded->guard, pending);
+         note_other(guarded->addr, sizeofIRType(loaded), False, guarded->guard);
          break;
       }
       case Ist_StoreG: {
          IRStoreG *guarded = statement->Ist.StoreG.details;
-         hook(out, guarded->addr, BYTES_OF(guarded->data), True, guarded->guard, pending);
+         note_other(guarded->addr, BYTES_OF(guarded->data), True, guarded->guard);
          break;
       }
       case Ist_CAS: {
          IRCAS *swap = statement->Ist.CAS.details;
-         hook(out, swap->addr, BYTES_OF(swap->dataLo) * (swap->dataHi ? 2 : 1), True, NULL, pending);
+         note_other(swap->addr, BYTES_OF(swap->dataLo) * (swap->dataHi ? 2 : 1), True, NULL);
          break;
       }
       case Ist_LLSC: {
-         IRExpr *stored = statement->Ist.LLSC.storedata;
-         Int bytes = BYTES_OF(stored ? stored : IRExpr_RdTmp(statement->Ist.LLSC.result));
-         hook(out, statement->Ist.LLSC.addr, bytes, stored != NULL, NULL, pending);
+         IRExpr *value = statement->Ist.LLSC.storedata;
+         Int bytes = BYTES_OF(value ? value : IRExpr_RdTmp(statement->Ist.LLSC.result));
+         note_other(statement->Ist.LLSC.addr, bytes, value != NULL, NULL);
          break;
       }
       case Ist_Dirty: {
          IRDirty *helper = statement->Ist.Dirty.details;
          if (helper->mFx != Ifx_None)
-            hook(out, helper->mAddr, helper->mSize, helper->mFx != Ifx_Read, helper->guard, pending);
+            note_other(helper->mAddr, helper->mSize, helper->mFx != Ifx_Read, helper->guard);
          break;
       }
-      case Ist_Exit: count_instructions(out, &pending); break;
+      case Ist_Exit: model_batch(False); break;
       default: break;
       }
       addStmtToIRSB(out, statement);
    }
-   count_instructions(out, &pending);
+   model_batch(False);
    return out;
 }
 
@@ -491,9 +633,8 @@ static Bool take_option(const HChar *option) {
 static void print_no_usage(void) {}
 
 static void start(void) {
+   while (hint_count < 4 * sets * ways && hint_count < MOST_HINTS) hint_count *= 2;
    cache = VG_(malloc)("nonvol.cache", sets * ways * sizeof *cache);
-   loadable = VG_(malloc)("nonvol.hints", 2 * sets * sizeof *loadable);
-   storable = loadable + sets;
    clear();
    // Opening by path survives exec. Being a reader for a moment keeps the second open from
    // waiting for ever if the recorder has gone.
