@@ -51,6 +51,12 @@ impl From<nonvol_trace::record::Error> for Error {
     }
 }
 
+impl From<nonvol_iomt::Error> for Error {
+    fn from(error: nonvol_iomt::Error) -> Self {
+        Self::Input(error.to_string())
+    }
+}
+
 impl From<nonvol_device::Error> for Error {
     fn from(error: nonvol_device::Error) -> Self {
         match error {

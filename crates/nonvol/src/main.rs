@@ -1,7 +1,9 @@
 //! The command line. It fills a command's options, runs it and prints its results.
 
 use clap::{Parser, Subcommand};
-use nonvol::{Error, bandit, classify, demo, lifetime, record, replay, reproduce, trace};
+use nonvol::{
+    Error, bandit, classify, demo, iomt, lifetime, profile, record, replay, reproduce, trace,
+};
 use nonvol_report::{Format, Report, printable};
 use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf};
@@ -40,6 +42,11 @@ enum Command {
     ///
     /// With no scheme or leveller named, this compares WHEAL with a baseline and its rivals.
     Lifetime(lifetime::Options),
+    /// Sample a program's process counters, and label each interval by its energy
+    Profile(profile::Options),
+    /// Run, record or profile the medical benchmark programs
+    #[command(subcommand)]
+    Iomt(Iomt),
     /// Train or apply WHEAL's workload classifier
     #[command(subcommand)]
     Classify(Classify),
@@ -72,6 +79,18 @@ enum Classify {
     Train(classify::train::Options),
     /// Predict each page's class in each epoch, and score the predictions
     Predict(classify::predict::Options),
+}
+
+#[derive(Subcommand)]
+enum Iomt {
+    /// List the programs
+    List(iomt::list::Options),
+    /// Run programs on generated signals or a WFDB record, and check their output
+    Run(iomt::run::Options),
+    /// Record each program's work as a trace
+    Record(iomt::record::Options),
+    /// Sample each program's process counters, and label all intervals on one scale
+    Profile(iomt::profile::Options),
 }
 
 #[derive(Subcommand)]
@@ -120,6 +139,11 @@ fn run(cli: Cli) -> Result<u8, Error> {
         Command::Lifetime(options) => show(options, how),
         Command::Classify(Classify::Train(options)) => show(options, how),
         Command::Classify(Classify::Predict(options)) => show(options, how),
+        Command::Profile(options) => show(options, how),
+        Command::Iomt(Iomt::List(options)) => show(options, how),
+        Command::Iomt(Iomt::Run(options)) => show(options, how),
+        Command::Iomt(Iomt::Record(options)) => show(options, how),
+        Command::Iomt(Iomt::Profile(options)) => show(options, how),
         Command::Trace(Trace::Info(options)) => show(options, how),
         Command::Trace(Trace::Convert(options)) => show(options, how),
         Command::Trace(Trace::Synth(options)) => show(options, how),

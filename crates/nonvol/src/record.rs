@@ -3,8 +3,8 @@
 use crate::output::{Access, Output};
 use crate::{Bytes, Command, Error};
 use nonvol_report::{Report, Table, number};
-use nonvol_trace::record::{Cache, Ending, FORMAT, Program, Recording, Region, Window};
-use nonvol_trace::{Compression, Writer};
+use nonvol_trace::Compression;
+use nonvol_trace::record::{self, Cache, Ending, Program, Recording, Region, Window};
 use serde::{Deserialize, Serialize};
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
@@ -130,32 +130,41 @@ pub struct Recorded {
 
 /// Runs the program, and writes its trace.
 pub fn run(options: &Options) -> Result<Recorded, Error> {
+    run_if(options, |_| Ok(()))
+}
+
+/// The same, but the trace is kept only if its exit status is accepted.
+pub(crate) fn run_if(
+    options: &Options,
+    accept: impl FnOnce(u8) -> Result<(), Error>,
+) -> Result<Recorded, Error> {
     if options.recorder.program.is_empty() {
         return Err(Error::Usage("name a program after `--`".into()));
     }
     options.recorder.check()?;
     let failed = Error::in_file(&options.output);
     // Ctrl-C during the first build must find no temporary file to leave behind.
-    nonvol_trace::record::prepare()?;
+    record::prepare()?;
     let mut output = Output::create(&options.output, options.inputs(), Access::Owner)?;
-    let mut writer =
-        Writer::new(&mut output, FORMAT, Compression::of_name(&options.output)).map_err(failed)?;
     let mut recording = options.recorder.start()?;
     let (mut reads, mut writes_to) = (0, Regions::default());
-    while let Some(events) = recording.next_batch()? {
-        for event in events {
-            writer.write(&event.request).map_err(failed)?;
-            *match event.region {
-                None => &mut reads,
-                Some(Region::Stack) => &mut writes_to.stack,
-                Some(Region::Heap) => &mut writes_to.heap,
-                Some(Region::File) => &mut writes_to.file,
-                Some(Region::Anonymous) => &mut writes_to.anonymous,
-            } += 1;
+    record::save(&mut output, Compression::of_name(&options.output), failed, |writer| {
+        while let Some(events) = recording.next_batch()? {
+            for event in events {
+                writer.write(&event.request).map_err(failed)?;
+                *match event.region {
+                    None => &mut reads,
+                    Some(Region::Stack) => &mut writes_to.stack,
+                    Some(Region::Heap) => &mut writes_to.heap,
+                    Some(Region::File) => &mut writes_to.file,
+                    Some(Region::Anonymous) => &mut writes_to.anonymous,
+                } += 1;
+            }
         }
-    }
-    writer.finish().map_err(failed)?;
+        Ok(())
+    })?;
     let Ending { exit_status, reached_limit, unfinished } = recording.finish()?;
+    accept(exit_status)?;
     output.commit()?;
     Ok(Recorded {
         program: options.recorder.program().name(),

@@ -147,3 +147,21 @@ fn the_recorders_options_stand_among_a_commands_own_keys() {
     assert_eq!(options.recorder.cache, Some(nonvol::Bytes(32 << 10)));
     assert!(parse(r#"{"cach": "32KiB"}"#).unwrap_err().to_string().contains("unknown field"));
 }
+
+#[test]
+fn medical_recordings_hold_the_work_and_nothing_of_the_start_up() {
+    if !*CAN_RECORD {
+        return;
+    }
+    let folder = Folder::new();
+    let secret = "what-the-environment-holds";
+    let mut command = nonvol(&folder, "iomt record sqrs -o traces --threads 4 --csv");
+    assert!(command.env("SECRET", secret).output().unwrap().status.success());
+    assert_eq!(mode(&folder, "traces/sqrs.nvt.zst"), 0o600);
+    // The filter writes 6 bytes for each of half an hour's samples at 250 Hz.
+    let writes = folder.json("trace info traces/sqrs.nvt.zst")["writes"].as_f64().unwrap();
+    assert!((1.0..1.05).contains(&(writes / (1800.0 * 250.0 * 6.0 / 64.0))), "{writes}");
+    folder.text("trace convert traces/sqrs.nvt.zst sqrs.nvt");
+    let hex: String = secret[..8].bytes().map(|byte| format!("{byte:02x}")).collect();
+    assert!(!folder.read("sqrs.nvt").contains(&hex));
+}

@@ -116,6 +116,33 @@ fn three_passes_fetch_and_write_back_each_line_three_times() {
 }
 
 #[test]
+fn misses_and_write_backs_are_those_of_a_plain_lru_list() {
+    const SETS: usize = (32 << 10) / 64 / 4;
+    let Some(run) = Run::whole("wander") else { return };
+    // For each set: its lines with whether they are dirty, the lines it missed, and its writes.
+    let mut sets = vec![(Vec::<(usize, bool)>::new(), Vec::new(), 0); SETS];
+    let mut x = 1u64;
+    for _ in 0..100_000 {
+        x = x.wrapping_mul(6364136223846793005).wrapping_add(1442695040888963407);
+        let (line, is_store) = ((x >> 48) as usize / 64, x >> 40 & 1 == 1);
+        let (held, misses, writes) = &mut sets[line % SETS];
+        let found = held.iter().position(|&(other, _)| other == line);
+        misses.extend(found.is_none().then_some(line));
+        let was_dirty = found.is_some_and(|at| held.remove(at).1);
+        *writes += usize::from(is_store && !was_dirty);
+        held.insert(0, (line, is_store || was_dirty));
+        held.truncate(4);
+    }
+    let differing = sets.iter().enumerate().filter(|(set, (_, misses, writes))| {
+        let lines =
+            |op| run.in_buffer(op).map(|(at, _)| at / 64).filter(|line| line % SETS == *set);
+        !lines(Op::Read).eq(misses.iter().copied()) || lines(Op::Write).count() != *writes
+    });
+    // The loop's code takes a way in up to three sets.
+    assert!(differing.count() <= 3);
+}
+
+#[test]
 fn the_replayed_trace_is_the_programs_final_memory() {
     let Some(run) = Run::whole("dump") else { return };
     assert!(run.replayed() == fs::read(run.folder.path().join("dump")).unwrap());

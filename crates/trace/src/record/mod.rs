@@ -23,12 +23,14 @@ mod elsewhere;
 mod process;
 #[cfg(target_os = "linux")]
 mod recording;
+mod save;
 mod text;
 #[cfg(target_os = "linux")]
 mod wire;
 
 #[cfg(not(target_os = "linux"))]
 pub use elsewhere::{Recording, prepare};
+pub use save::save;
 pub use text::Text;
 #[cfg(target_os = "linux")]
 pub use {build::prepare, process::Process, recording::Recording};
@@ -38,7 +40,7 @@ use nonvol_codec::Line;
 use std::{ffi::OsString, io, path::Path};
 
 /// What a recording's requests hold.
-pub const FORMAT: Format = Format { version: Version::One, has_data: true };
+const FORMAT: Format = Format { version: Version::One, has_data: true };
 
 /// Why a program could not be recorded.
 #[derive(Debug, thiserror::Error)]

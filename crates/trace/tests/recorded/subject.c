@@ -39,6 +39,15 @@ static void passes(void) {
         for (uint64_t i = 0; i < BYTES / 8; i++) ((volatile uint64_t *)BUFFER)[i] = pass << 32 | i;
 }
 
+// Loads and stores whose order a test can repeat. The loop touches nothing else but its own code.
+static void wander(void) {
+    for (uint64_t i = 0, x = 1; i < 100000; i++) {
+        x = x * 6364136223846793005 + 1442695040888963407;
+        volatile char *at = BUFFER + (x >> 48);
+        if (x >> 40 & 1) *at = 1; else *at;
+    }
+}
+
 static void *scatter(void *seed) {
     uint64_t x = (uint64_t)seed;
     for (int i = 0; i < 20000; i++) {
@@ -110,7 +119,7 @@ static long initialised[64] = {1};
 static void places(void) {
     pthread_t other;
     mark((char *)malloc(1000) + 512, 1);
-    mark(__builtin_alloca(2 << 20), 2);
+    mark((char *)__builtin_alloca(2 << 20) + PAGE, 2);
     // The last writer of a line is the one that counts.
     mark(BUFFER + 8, 7);
     pthread_create(&other, NULL, second_thread, NULL);
@@ -126,6 +135,7 @@ int main(int count, char **arguments) {
     map(BUFFER, BYTES, -1);
 #define CASE(name) if (!strcmp(arguments[1], name))
     CASE("passes") passes();
+    CASE("wander") wander();
     CASE("dump") dump();
     CASE("read") CHECK(read(open("input", O_RDONLY), BUFFER, BYTES) == BYTES);
     CASE("file") mark(map(BUFFER, PAGE, open("input", O_RDWR)), 1);

@@ -1,0 +1,144 @@
+//! `nonvol iomt run`: runs programs, and checks their output.
+
+use super::Signals;
+use crate::{Command, Error};
+use itertools::Itertools;
+use nonvol_iomt::{Input, Measure};
+use nonvol_report::{Report, Table, number};
+use serde::{Deserialize, Serialize};
+use std::path::Path;
+use std::time::{Duration, Instant};
+
+/// The options of `nonvol iomt run`.
+#[derive(Clone, Debug, Default, clap::Args, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Options {
+    /// Programs from `iomt list`, or all
+    #[arg(required = true, value_name = "NAME", value_delimiter = ',')]
+    pub names: Vec<String>,
+    /// What they run on.
+    #[command(flatten)]
+    #[serde(flatten)]
+    pub signals: Signals,
+    /// Run each again, with the next seed, until this many seconds have passed
+    #[arg(long, value_name = "SECONDS", default_value_t)]
+    pub duration: f64,
+    /// The share of that time spent working. The rest is sleep, as on a battery [default: 1]
+    #[arg(long, value_name = "SHARE")]
+    pub duty: Option<f64>,
+    /// Print no table
+    #[arg(long)]
+    pub quiet: bool,
+}
+
+/// One figure of a program's output.
+#[derive(Clone, Debug, Serialize)]
+pub struct Record {
+    /// The program.
+    pub program: &'static str,
+    /// What was measured.
+    pub measure: &'static str,
+    /// Its value.
+    pub value: f64,
+    /// The least that passes, if it is a check.
+    pub at_least: Option<f64>,
+    /// The most that passes.
+    pub at_most: Option<f64>,
+    /// Whether it passed.
+    pub passed: Option<bool>,
+}
+
+/// The output of each program's last run.
+#[derive(Clone, Debug, Serialize)]
+pub struct Results {
+    /// Whether every check passed. It can be false only on a record.
+    pub passed: bool,
+    /// The figures.
+    pub results: Vec<Record>,
+    /// What the programs ran on, unless no table is wanted.
+    #[serde(skip)]
+    subject: Option<String>,
+}
+
+pub(super) fn check_pace(duration: f64, duty: f64) -> Result<(), Error> {
+    Error::unless(duration >= 0.0, "duration", "at least 0")?;
+    Error::unless((0.001..=1.0).contains(&duty), "duty", "from 0.001 to 1")
+}
+
+/// Runs each program. A failed check is an error on generated signals, and a result on a record.
+pub fn run(options: &Options) -> Result<Results, Error> {
+    let (signals, duty) = (&options.signals, options.duty.unwrap_or(1.0));
+    check_pace(options.duration, duty)?;
+    let (programs, record) = (signals.programs(&options.names)?, signals.open()?);
+    let mut results = Vec::new();
+    for program in programs {
+        let (start, mut input) =
+            (Instant::now(), Input { record: record.as_ref(), seed: signals.seed });
+        let left = || (options.duration - start.elapsed().as_secs_f64()).max(0.0);
+        let measures = loop {
+            let began = Instant::now();
+            let measures = (program.run)(input)?;
+            let failed = measures.iter().find(|measure| record.is_none() && !measure.passed());
+            if let Some(Measure { name, value, .. }) = failed {
+                let (program, seed) = (program.name, input.seed);
+                return Err(Error::Input(format!(
+                    "{program} failed its check of {name} with {value}, at seed {seed}"
+                )));
+            }
+            let rest = began.elapsed().as_secs_f64() * (1.0 / duty - 1.0);
+            std::thread::sleep(Duration::from_secs_f64(rest.min(left())));
+            if left() == 0.0 {
+                break measures;
+            }
+            input.seed = input.seed.wrapping_add(1);
+        };
+        results.extend(measures.iter().map(|measure| Record {
+            program: program.name,
+            measure: measure.name,
+            value: measure.value,
+            at_least: measure.expected.as_ref().map(|range| *range.start()),
+            at_most: measure.expected.as_ref().map(|range| *range.end()),
+            passed: measure.expected.is_some().then(|| measure.passed()),
+        }));
+    }
+    let subject =
+        record.map_or("generated input".into(), |record| record.header.display().to_string());
+    let passed = results.iter().all(|record| record.passed != Some(false));
+    Ok(Results { passed, results, subject: (!options.quiet).then_some(subject) })
+}
+
+impl Command for Options {
+    const NAME: &str = "iomt run";
+    type Results = Results;
+
+    fn run(&self) -> Result<Results, Error> {
+        run(self)
+    }
+
+    fn inputs(&self) -> Vec<&Path> {
+        self.signals.wfdb.as_deref().into_iter().collect()
+    }
+}
+
+impl Report for Results {
+    fn tables(&self) -> Vec<Table> {
+        let Some(subject) = &self.subject else { return Vec::new() };
+        let show = |value: f64| match value.fract() {
+            0.0 if value >= 0.0 => number::count(value as u64),
+            _ => number::plain(value),
+        };
+        let row = |record: &Record| {
+            let expected =
+                record.at_least.into_iter().chain(record.at_most).dedup().map(show).join(" to ");
+            let verdict =
+                record.passed.map_or("", |passed| if passed { "passed" } else { "FAILED" });
+            vec![record.measure.replace('_', " "), show(record.value), expected, verdict.into()]
+        };
+        let table = |records: &[Record]| {
+            let title = format!("{} on {subject}", records[0].program);
+            Table::new(title, &["measure", "value", "expected", "check"], records.iter().map(row))
+                .drop_empty()
+        };
+        self.results.chunk_by(|a, b| a.program == b.program).map(table).collect()
+    }
+}
