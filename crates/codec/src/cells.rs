@@ -50,6 +50,20 @@ impl Cells {
         self.0.iter().zip(&other.0).map(|(a, b)| (a ^ b).count_ones()).sum()
     }
 
+    /// One bit for each cell that differs.
+    #[inline(always)]
+    pub fn xor(mut self, other: &Self) -> Self {
+        self.0.iter_mut().zip(&other.0).for_each(|(own, other)| *own ^= other);
+        self
+    }
+
+    /// These cells where `mask` has a 1, and 0 elsewhere.
+    #[inline(always)]
+    pub fn within(mut self, mask: &Self) -> Self {
+        self.0.iter_mut().zip(&mask.0).for_each(|(own, mask)| *own &= mask);
+        self
+    }
+
     /// The first `count` cells, with cell i moved to (i + `by`) mod `count`. The rest are 0.
     #[inline(always)]
     pub fn rotated(&self, count: usize, by: usize) -> Self {

@@ -23,6 +23,7 @@ mod line;
 mod logic;
 mod patterns;
 pub mod schemes;
+pub mod syndrome;
 
 pub use cells::Cells;
 pub use line::Line;
@@ -53,6 +54,18 @@ pub trait Scheme: Send + Sync {
 
     /// The line that `cells` hold.
     fn decode(&self, cells: &Cells) -> Line;
+
+    /// Cells that hold the same line as `wanted`, for a write whose check found that the cells in
+    /// `stuck` no longer change. They differ from the present `cells` in as few of those as the
+    /// scheme can manage, and error correction must replace the ones that still differ.
+    fn mask(&self, wanted: &Cells, _stuck: &Cells, _cells: &Cells) -> Cells {
+        *wanted
+    }
+
+    /// The most of these `stuck` cells that [`Self::mask`] leaves to error correction, for any line.
+    fn unmasked(&self, stuck: &Cells) -> usize {
+        stuck.distance(&Cells::ZERO) as usize
+    }
 
     /// Whether a write reads the cells first, and programs only those that differ. A scheme that
     /// does not compare programs every cell, so its cost is known without the data.

@@ -29,6 +29,7 @@ mod reservoir;
 mod rotation;
 mod seed;
 mod spool;
+pub mod syndrome_training;
 pub mod timing;
 pub mod workload;
 

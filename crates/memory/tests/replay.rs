@@ -91,7 +91,7 @@ fn schemes_that_share_a_pass_count_as_they_do_alone() {
 #[test]
 fn wheal_decodes_under_every_source_of_classes() {
     let wheal = schemes::named("wheal").unwrap();
-    let contenders = Classes::ALL.map(|classes| Contender { scheme: wheal, classes });
+    let contenders = Classes::ALL.map(|classes| Contender { classes, ..Contender::new(wheal) });
     let outcome = Replay { verify: true, ..Replay::default() }
         .run(&mut trace(&programs::phases()), &contenders);
     assert_eq!(outcome.unwrap().writes, 24_600);

@@ -3,6 +3,7 @@
 use crate::record::{self, Recorder};
 use crate::{Error, names, progress};
 use indicatif::ProgressBar;
+use nonvol_codec::{schemes::Settings, syndrome::Tables};
 use nonvol_device::read_text;
 use nonvol_memory::workload::Model;
 use nonvol_report::printable;
@@ -177,4 +178,11 @@ pub(crate) fn parse<T, E: Display>(
 /// The workload model in a file, if one is named.
 pub(crate) fn model(path: Option<&Path>) -> Result<Option<Model>, Error> {
     path.map(|path| parse(path, LONGEST_MODEL, Model::from_json)).transpose()
+}
+
+/// The settings of an adjustable scheme, with the tables in a file if one is named.
+pub(crate) fn settings(tables: Option<&Path>) -> Result<Settings, Error> {
+    let tables = tables.map(|path| parse(path, 1, str::parse::<Tables>)).transpose()?;
+    // These few kilobytes are never freed, so that every combination can copy a reference to them.
+    Ok(Settings { tables: tables.map(|tables| &*Box::leak(Box::new(tables))), spare_cells: None })
 }

@@ -34,6 +34,7 @@ mod quantity;
 pub mod record;
 pub mod replay;
 pub mod reproduce;
+pub mod syndrome;
 pub mod trace;
 mod wear_map;
 

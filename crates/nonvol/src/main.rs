@@ -2,7 +2,8 @@
 
 use clap::{Parser, Subcommand};
 use nonvol::{
-    Error, bandit, classify, demo, iomt, lifetime, profile, record, replay, reproduce, trace,
+    Error, bandit, classify, demo, iomt, lifetime, profile, record, replay, reproduce, syndrome,
+    trace,
 };
 use nonvol_report::{Format, Report, printable};
 use std::io::{self, ErrorKind, Write};
@@ -50,6 +51,9 @@ enum Command {
     /// Train or apply WHEAL's workload classifier
     #[command(subcommand)]
     Classify(Classify),
+    /// Train the tables of the write scheme syndrome
+    #[command(subcommand)]
+    Syndrome(Syndrome),
     /// Look at a trace, convert it or make one up
     #[command(subcommand)]
     Trace(Trace),
@@ -91,6 +95,12 @@ enum Iomt {
     Record(iomt::record::Options),
     /// Sample each program's process counters, and label all intervals on one scale
     Profile(iomt::profile::Options),
+}
+
+#[derive(Subcommand)]
+enum Syndrome {
+    /// Fit its starting codes to traces
+    Train(syndrome::Options),
 }
 
 #[derive(Subcommand)]
@@ -150,6 +160,7 @@ fn run(cli: Cli) -> Result<u8, Error> {
         Command::Bandit(Bandit::Index(options)) => show(options, how),
         Command::Bandit(Bandit::Simulate(options)) => show(options, how),
         Command::Bandit(Bandit::Train(options)) => show(options, how),
+        Command::Syndrome(Syndrome::Train(options)) => show(options, how),
         Command::Reproduce(options) => show(options, how),
     }
 }

@@ -126,7 +126,7 @@ impl Memory {
         let mut occupant = vec![0; slots];
         (1..).zip(&slot_of).for_each(|(line, &slot)| occupant[slot as usize] = line);
         Self {
-            array: CellArray::new((study.contender.scheme.new)(), study.rotate),
+            array: CellArray::new(study.contender.build(), study.rotate),
             slot_of,
             occupant,
             wear: vec![None; slots],

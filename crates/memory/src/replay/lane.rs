@@ -33,7 +33,7 @@ impl<'a> Lane<'a> {
         timing: Option<&Timing>,
         trace: &Reader,
     ) -> Self {
-        let mut array = CellArray::new((entrant.contender.scheme.new)(), replay.rotate);
+        let mut array = CellArray::new(entrant.contender.build(), replay.rotate);
         let mut devices = replay.timing.iter().flat_map(|timing| &timing.devices);
         array.counts_levels = replay.levels || devices.any(|device| device.levels().is_some());
         Self {

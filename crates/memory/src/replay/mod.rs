@@ -16,7 +16,8 @@ use crate::{Error, PAGE_BYTES, address_map::AddressMap, timing::Timing};
 use aliasing::Touched;
 use lane::Lane;
 use ledger::Ledger;
-use nonvol_codec::schemes::Named;
+use nonvol_codec::Scheme;
+use nonvol_codec::schemes::{Named, Settings};
 use nonvol_trace::Reader;
 use rayon::prelude::*;
 use tape::{Tape, Track};
@@ -28,17 +29,24 @@ pub struct Contender {
     pub scheme: Named,
     /// Where the class of each write comes from.
     pub classes: Classes,
+    /// Its spare cells and tables, if it is adjustable.
+    pub settings: Settings,
 }
 
 impl Contender {
     /// A scheme that is given the predicted classes.
     pub fn new(scheme: Named) -> Self {
-        Self { scheme, classes: Classes::Predicted }
+        Self { scheme, classes: Classes::Predicted, settings: Settings::default() }
+    }
+
+    /// Makes its scheme, with nothing learned yet.
+    pub fn build(&self) -> Box<dyn Scheme> {
+        self.scheme.adjusted.map_or_else(self.scheme.new, |adjusted| adjusted(self.settings))
     }
 
     /// Refuses a trace without data, unless the scheme can do without.
     pub(crate) fn admit(&self, trace: &str, has_data: bool) -> Result<(), Error> {
-        if has_data || !(self.scheme.new)().compares() {
+        if has_data || !self.build().compares() {
             return Ok(());
         }
         Err(Error::no_data(trace, &format!("scheme `{}`", self.scheme.name)))

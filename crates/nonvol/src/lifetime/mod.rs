@@ -78,7 +78,7 @@ impl Command for Options {
 
     fn inputs(&self) -> Vec<&Path> {
         let files = input::files(&self.traces, &self.model, &self.device);
-        files.into_iter().chain(self.recorder.files()).collect()
+        files.into_iter().chain(self.tables.as_deref()).chain(self.recorder.files()).collect()
     }
 
     fn for_parsing(mut self) -> Self {

@@ -2,7 +2,7 @@
 
 use crate::record::Recorder;
 use crate::replay::{classes_of, with_classes};
-use crate::{Bytes, Error, Hertz, names};
+use crate::{Bytes, Error, Hertz, input, names};
 use nonvol_codec::schemes;
 use nonvol_memory::lifetime::{Design, MAX_ECP};
 use nonvol_memory::{levellers, replay::Contender};
@@ -80,6 +80,9 @@ pub struct Options {
     /// A model from `classify train`, in place of the built-in one
     #[arg(long, value_name = "FILE")]
     pub model: Option<PathBuf>,
+    /// Tables from `syndrome train`, in place of the built-in ones
+    #[arg(long, value_name = "FILE")]
+    pub tables: Option<PathBuf>,
     /// Seeds of the cells' endurance; each is another chip [default: 0]
     #[arg(long, value_name = "LIST", value_delimiter = ',')]
     pub seed: Vec<u64>,
@@ -113,6 +116,7 @@ impl Default for Options {
             duty: 1.0,
             classes: Vec::new(),
             model: None,
+            tables: None,
             seed: Vec::new(),
             wear_map: false,
             recorder: Recorder::default(),
@@ -212,14 +216,14 @@ impl Options {
         }
         let &Self { interval, variation, .. } = self;
         let capacity = self.capacity.map(|bytes| bytes.0);
-        let mut points = Vec::new();
+        let (settings, mut points) = (input::settings(self.tables.as_deref())?, Vec::new());
         for (scheme, leveller, repair) in self.pairs()? {
             for &classes in
                 names::classes_if(scheme.uses_classes || leveller.uses_classes, &classes)
             {
                 for ecp in names::or(&self.ecp, if repair { 6usize } else { 0 }) {
                     points.extend(chips.iter().map(|&(device, endurance, seed)| Point {
-                        contender: Contender { scheme, classes },
+                        contender: Contender { scheme, classes, settings },
                         rotate: self.rotate || repair,
                         design: Design {
                             leveller,

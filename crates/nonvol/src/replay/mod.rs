@@ -75,7 +75,7 @@ impl Command for Options {
 
     fn inputs(&self) -> Vec<&Path> {
         let mut files = input::files(&self.traces, &self.model, &self.device);
-        files.extend(self.config.as_deref());
+        files.extend(self.config.iter().chain(&self.tables).map(|path| path.as_path()));
         files
     }
 

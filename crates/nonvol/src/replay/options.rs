@@ -62,6 +62,9 @@ pub struct Options {
     /// A model from `classify train`, in place of the built-in one
     #[arg(long, value_name = "FILE")]
     pub model: Option<PathBuf>,
+    /// Tables from `syndrome train`, in place of the built-in ones
+    #[arg(long, value_name = "FILE")]
+    pub tables: Option<PathBuf>,
     /// Find latency, bandwidth, the program's delay, and background and refresh energy
     #[arg(long, help_heading = TIMING)]
     pub timing: bool,
@@ -111,13 +114,14 @@ impl Options {
         let is_usual = |writes| (1..1 << 40).contains(&writes);
         Error::unless(self.interval.is_none_or(is_usual), "interval", "from 1 to 1e12")?;
         let (classes, mut entrants) = (names::classes(&self.classes)?, Vec::new());
+        let settings = input::settings(self.tables.as_deref())?;
         let levellers = names::levellers(&names::or(&self.leveller, "none"))?;
         for scheme in names::schemes(&names::or(&self.scheme, default_scheme))? {
             for &leveller in &levellers {
                 let classes =
                     names::classes_if(scheme.uses_classes || leveller.uses_classes, &classes);
                 entrants.extend(classes.iter().map(|&classes| Entrant {
-                    contender: Contender { scheme, classes },
+                    contender: Contender { scheme, classes, settings },
                     leveller: Some(leveller).filter(|leveller| leveller.name != "none"),
                 }));
             }

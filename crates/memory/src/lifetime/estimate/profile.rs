@@ -65,7 +65,7 @@ struct Shard {
 
 impl Profile {
     pub fn measure(lap: &Lap, contender: Contender, rotate: bool) -> io::Result<Self> {
-        let (spare_cells, lines) = ((contender.scheme.new)().spare_cells(), lap.line_writes.len());
+        let (spare_cells, lines) = (contender.build().spare_cells(), lap.line_writes.len());
         // Without spare cells all laps are alike. With them, eight laps take FlipMin through each of
         // its pairs. Noise in single cells biases the estimate low, unless rotation averages it out.
         let wanted = if lap.len < 4096 {
@@ -199,7 +199,7 @@ impl Plan {
             (store.line as usize % self.shards == number).then(|| store.line as usize / self.shards)
         };
         let slots = lap.line_writes.len().div_ceil(self.shards);
-        let array = CellArray::new((self.contender.scheme.new)(), false);
+        let array = CellArray::new(self.contender.build(), false);
         let turn_flips = vec![0; if self.rotate { slots * array.words() } else { 0 }];
         let mut shard = Shard {
             array,

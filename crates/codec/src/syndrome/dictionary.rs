@@ -1,0 +1,168 @@
+//! Words and text that the program writes often. Entries are only ever added, so every line that
+//! was stored earlier still decodes.
+
+use super::segments::{Layer, RAW, TEXT, WIDE_32, WIDE_64};
+use crate::Line;
+
+const WORDS: usize = 288;
+const TEXT_BYTES: usize = 3584;
+/// The bytes by which text is looked up.
+pub(super) const PHRASE: usize = 4;
+/// A word is looked up without each of these numbers of low bits.
+const BLURS: [u32; 3] = [0, 14, 22];
+/// The slots of each of the encoder's hash tables.
+const SLOTS: usize = 4096;
+
+#[derive(Clone)]
+pub(super) struct Dictionary {
+    words: [u64; WORDS],
+    word_count: usize,
+    text: [u8; TEXT_BYTES],
+    text_length: usize,
+    /// Only the encoder needs the rest. These hold entries by hash, with 1 added.
+    word_index: [u16; SLOTS],
+    text_index: [u16; SLOTS],
+    /// By hash: more bits of the hash, and that candidate's lead over the others in its slot.
+    votes: [(u8, u8); SLOTS],
+}
+
+#[inline(always)]
+fn hash(key: u64, salt: u32) -> (usize, u8) {
+    let mixed = (key ^ u64::from(salt) << 58).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+    ((mixed >> 52) as usize % SLOTS, (mixed >> 44) as u8)
+}
+
+#[inline(always)]
+fn phrase_hash(phrase: &[u8; PHRASE]) -> (usize, u8) {
+    hash(u32::from_le_bytes(*phrase).into(), 1)
+}
+
+impl Dictionary {
+    /// The bytes that decoding needs.
+    pub const BYTES: usize = 8 * WORDS + TEXT_BYTES;
+    pub const EMPTY: Self = Self {
+        words: [0; _],
+        word_count: 0,
+        text: [0; _],
+        text_length: 0,
+        word_index: [0; _],
+        text_index: [0; _],
+        votes: [(0, 0); _],
+    };
+
+    #[inline(always)]
+    pub fn word(&self, entry: usize) -> Option<u64> {
+        self.words[..self.word_count].get(entry).copied()
+    }
+
+    #[inline(always)]
+    pub fn text(&self) -> &[u8] {
+        &self.text[..self.text_length]
+    }
+
+    /// The earliest entry that is `value` but for its low bits.
+    #[inline(always)]
+    fn word_like(&self, value: u64, blur: u32) -> Option<(u16, u64)> {
+        let entry = self.word_index[hash(value >> blur, blur).0].wrapping_sub(1);
+        self.word(entry.into()).filter(|word| (word ^ value) >> blur == 0).map(|word| (entry, word))
+    }
+
+    #[inline(always)]
+    pub fn words_near(&self, value: u64) -> impl Iterator<Item = (u16, u64)> {
+        BLURS.into_iter().filter_map(move |blur| self.word_like(value, blur))
+    }
+
+    /// A place in the text that starts with `phrase`, and the text from there.
+    #[inline(always)]
+    pub fn text_like(&self, phrase: &[u8; PHRASE]) -> Option<(usize, &[u8])> {
+        let source = usize::from(self.text_index[phrase_hash(phrase).0].wrapping_sub(1));
+        self.text().get(source..).filter(|text| text.starts_with(phrase)).map(|text| (source, text))
+    }
+
+    /// Counts a vote, and says whether the candidate now has the `lead` that admits it.
+    fn elects(&mut self, (slot, tag): (usize, u8), lead: usize) -> bool {
+        let (leader, votes) = &mut self.votes[slot];
+        if *votes == 0 {
+            *leader = tag;
+        }
+        *votes = if *leader == tag { *votes + 1 } else { *votes - 1 };
+        let elected = usize::from(*votes) >= lead;
+        if elected {
+            *votes = 0;
+        }
+        elected
+    }
+
+    /// Lets the costly parts of a line stand for entry. The fuller the dictionary, the more votes
+    /// an entry needs, which keeps room for what the program does later.
+    pub fn learn(&mut self, line: &Line, layer: &Layer) {
+        let bytes = line.to_bytes();
+        let mut taken = 0;
+        for (kind, words) in layer.segments() {
+            for word in words.filter(|&word| layer.cost(kind, word) >= 16) {
+                let value = line.0[word];
+                match kind {
+                    WIDE_32 => [value as u32, (value >> 32) as u32]
+                        .into_iter()
+                        .for_each(|half| self.offer_word(half.into())),
+                    _ => self.offer_word(value),
+                }
+                if kind == TEXT || kind == RAW || kind != WIDE_64 && kind != WIDE_32 && 0 == 1 {
+                    for at in 8 * word..8 * word + 8 {
+                        if at >= taken {
+                            taken = at + self.offer_text(&bytes[at..]);
+                        }
+                    }
+                }
+            }
+        }
+    }
+
+    fn offer_word(&mut self, value: u64) {
+        if self.word_count == WORDS || value < 1 << 10 {
+            return;
+        }
+        let lead = 3 + self.word_count / 16;
+        let mut elected = false;
+        for blur in BLURS {
+            if value >> blur > 0 && self.word_like(value, blur).is_none() {
+                elected |= self.elects(
+                    hash(value >> blur, blur),
+                    (lead * if blur > 0 { 2 } else { 1 }).min(255),
+                );
+            }
+        }
+        if elected {
+            self.words[self.word_count] = value;
+            self.word_count += 1;
+            for blur in BLURS {
+                if self.word_like(value, blur).is_none() {
+                    self.word_index[hash(value >> blur, blur).0] = self.word_count as u16;
+                }
+            }
+        }
+    }
+
+    /// Gives the bytes that it added.
+    fn offer_text(&mut self, text: &[u8]) -> usize {
+        let Some(phrase) = text.first_chunk() else { return 0 };
+        let (start, lead) = (self.text_length, 3 + self.text_length / 400);
+        let length = text.len().min(12).min(TEXT_BYTES - start);
+        if length < PHRASE
+            || self.text_like(phrase).is_some()
+            || !self.elects(phrase_hash(phrase), lead)
+        {
+            return 0;
+        }
+        self.text[start..start + length].copy_from_slice(&text[..length]);
+        self.text_length += length;
+        for (source, phrase) in
+            (start..).zip(text[..length].windows(PHRASE).filter_map(<[u8]>::first_chunk))
+        {
+            if self.text_like(phrase).is_none() {
+                self.text_index[phrase_hash(phrase).0] = source as u16 + 1;
+            }
+        }
+        length
+    }
+}

@@ -1,0 +1,79 @@
+//! The layouts that a line can have. A short message takes a low *level*, which leaves most cells
+//! free and so takes few flips for each bit.
+
+use super::trellis::{self, GROUP, Layout};
+use crate::{Cells, Line, bits::Bits};
+
+/// The levels of compressed lines. One more is that of a plain line.
+const LEVELS: usize = 32;
+pub(super) const PLAIN: usize = LEVELS;
+/// The bits that open a compressed message: a 1, and its level.
+pub(super) const HEADER: usize = 1 + LEVELS.ilog2() as usize;
+/// The unit of estimated costs is this part of a flip.
+pub(super) const FLIP: u32 = 1024;
+/// The measured cost of a random bit, by the bits that a group carries.
+const RATES: [u32; GROUP + 2] =
+    [150, 163, 182, 198, 208, 219, 233, 243, 255, 267, 281, 297, 314, 335, 360, 396, 512, 512];
+
+#[derive(Clone)]
+pub(super) struct Level {
+    pub layout: Layout,
+    /// The longest new message that it is chosen for. The rest is kept for patches.
+    comfortable: usize,
+    /// The cost of a random bit.
+    pub rate: u32,
+}
+
+#[derive(Clone)]
+pub(super) struct Levels([Level; LEVELS + 1]);
+
+impl Levels {
+    pub fn new(cells: usize) -> Self {
+        let tail = (96, 56);
+        Self(core::array::from_fn(|level| {
+            let least = tail.1 + 24;
+            let capacity =
+                HEADER + (least + level * (504 - least) / (LEVELS - 1)).min(cells - GROUP);
+            let (layout, reserve) = match level {
+                PLAIN => (Layout::new(cells, trellis::OPENING, 1 + Line::BITS, (1, 0)), 0),
+                _ => (
+                    Layout::new(cells, trellis::HEADER, capacity, tail),
+                    (400usize.saturating_sub(capacity) / 2).min(48),
+                ),
+            };
+            let density =
+                256 * GROUP * (layout.capacity - reserve) / (cells - reserve * tail.0 / tail.1);
+            let (whole, part) = (density / 256, density as u32 % 256);
+            let rate = (RATES[whole] * (256 - part) + RATES[whole + 1] * part) / 256;
+            Level { layout, comfortable: layout.capacity - reserve, rate }
+        }))
+    }
+
+    /// The level that cells say they have.
+    #[inline(always)]
+    pub fn of(cells: &Cells) -> usize {
+        let header = trellis::header(cells.0[0] as u16);
+        if header & 1 == 0 { PLAIN } else { header >> 1 }
+    }
+
+    /// Makes a compressed message say that it has this level.
+    #[inline(always)]
+    pub fn label(message: &mut Bits, level: usize) {
+        message.packed.put(0, HEADER, 2 * level as u64 + 1);
+    }
+
+    /// The lowest level that suits a compressed message of this length, or else the highest.
+    #[inline(always)]
+    pub fn suiting(&self, len: usize) -> usize {
+        self.0[..LEVELS - 1].partition_point(|level| level.comfortable < len)
+    }
+}
+
+impl core::ops::Index<usize> for Levels {
+    type Output = Level;
+
+    #[inline(always)]
+    fn index(&self, level: usize) -> &Level {
+        &self.0[level]
+    }
+}

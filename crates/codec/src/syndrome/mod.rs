@@ -1,0 +1,207 @@
+//! Our own scheme. It compresses a line, and spends the cells that this frees on choosing, among
+//! all patterns that hold the same message, the one nearest to what is stored.
+//!
+//! ```
+//! use nonvol_codec::{Cells, Hint, Line, Scheme, syndrome::Syndrome};
+//!
+//! let scheme = Syndrome::default();
+//! let pointers = Line(core::array::from_fn(|i| 0x7ffd_5ea1_c3b0 + 48 * i as u64));
+//! let mut cells = Cells::ZERO;
+//! scheme.encode(&pointers, Hint::default(), &mut cells);
+//!
+//! assert_eq!(pointers.ones_beyond(&Line::ZERO), 219);
+//! assert!(cells.distance(&Cells::ZERO) < 30);
+//! assert_eq!(scheme.decode(&cells), pointers);
+//! ```
+
+mod alphabet;
+mod canvas;
+mod choice;
+mod codebook;
+mod dictionary;
+mod editor;
+mod hardware;
+mod huffman;
+mod levels;
+mod message;
+mod narrow;
+mod reader;
+mod segments;
+mod sink;
+mod tables;
+mod text;
+mod trellis;
+mod viterbi;
+mod wide;
+
+pub use tables::{Census, Malformed, Tables};
+
+use crate::{Cells, Hint, Line, Logic, Scheme, bits::Bits, vectorised};
+use codebook::{Codebook, REVISION_BYTES};
+use core::ops::RangeInclusive;
+use dictionary::Dictionary;
+use editor::Editor;
+use levels::{Levels, PLAIN};
+use message::{Knowledge, Stored};
+use segments::Layer;
+
+/// The scheme, with all that it has learned of the running program.
+#[derive(Clone)]
+pub struct Syndrome {
+    cells: usize,
+    levels: Levels,
+    book: Codebook,
+    dictionary: Dictionary,
+    editor: Editor,
+    /// The lines other than zero that the program has written.
+    observed: u64,
+}
+
+impl Default for Syndrome {
+    fn default() -> Self {
+        Self::new(&Tables::built_in(), Self::USUAL_SPARE_CELLS)
+    }
+}
+
+impl Syndrome {
+    /// The spare cells that a line has by default.
+    pub const USUAL_SPARE_CELLS: usize = 32;
+    /// The spare cells that a line can have.
+    pub const SPARE_CELLS: RangeInclusive<usize> = 8..=512;
+
+    /// The scheme before it has seen a line.
+    ///
+    /// # Panics
+    ///
+    /// If `spare_cells` is outside [`Self::SPARE_CELLS`].
+    pub fn new(tables: &Tables, spare_cells: usize) -> Self {
+        assert!(Self::SPARE_CELLS.contains(&spare_cells), "a line has 8 to 512 spare cells");
+        let cells = Line::BITS + spare_cells;
+        let (dictionary, editor) = (Dictionary::EMPTY, Editor::NEW);
+        Self {
+            cells,
+            levels: Levels::new(cells),
+            book: Codebook::new(tables),
+            dictionary,
+            editor,
+            observed: 0,
+        }
+    }
+
+    /// Adds the symbols in `cells` to a census, for training.
+    pub fn count(&self, cells: &Cells, census: &mut Census) {
+        self.read(cells, |entry| census.0[entry] += 1);
+    }
+
+    #[inline(always)]
+    fn knowledge(&self) -> Knowledge<'_> {
+        (&self.book, &self.dictionary)
+    }
+
+    #[inline(always)]
+    fn read(&self, cells: &Cells, tally: impl FnMut(usize)) -> Stored {
+        let level = Levels::of(cells);
+        let layout = &self.levels[level].layout;
+        Stored::read(self.knowledge(), level, layout.read(cells), layout.capacity, tally)
+    }
+
+    /// The pattern nearest to `cells`, whose bits at this level are `held`, that holds a message.
+    #[inline(always)]
+    fn nearest<C: viterbi::Cost>(
+        &self,
+        level: usize,
+        message: &Bits,
+        held: &Cells,
+        cells: &Cells,
+        stuck: &Cells,
+    ) -> Cells {
+        let change = held.xor(&message.packed);
+        cells.xor(&viterbi::flips::<C>(&self.levels[level].layout, &change, message.len, stuck))
+    }
+}
+
+impl Scheme for Syndrome {
+    fn spare_cells(&self) -> usize {
+        self.cells - Line::BITS
+    }
+
+    fn encode(&self, line: &Line, _: Hint, cells: &mut Cells) {
+        vectorised!({
+            let stored = self.read(cells, |_| ());
+            if stored.line != *line || stored.len.is_none() {
+                let choice::Offer { level, message, .. } =
+                    choice::choose(self.knowledge(), &self.levels, &stored, cells, line);
+                let held = if level == stored.level {
+                    stored.bits
+                } else {
+                    self.levels[level].layout.read(cells)
+                };
+                *cells = self.nearest::<u16>(level, &message, &held, cells, &Cells::ZERO);
+            }
+        })
+    }
+
+    fn decode(&self, cells: &Cells) -> Line {
+        vectorised!(self.read(cells, |_| ()).line)
+    }
+
+    /// Keeps the message if it can. Failing that it tries the next level, whose equations differ,
+    /// and last the plain line, for which [`Self::unmasked`] answers.
+    fn mask(&self, wanted: &Cells, stuck: &Cells, cells: &Cells) -> Cells {
+        vectorised!({
+            let stored = self.read(wanted, |_| ());
+            let mut best = (u32::MAX, *wanted);
+            for level in (stored.level..PLAIN).take(3).chain([PLAIN]) {
+                let mut message = message::plain(&stored.line);
+                if let Some(len) = stored.len.filter(|_| level != PLAIN) {
+                    message = stored.start(len);
+                    Levels::label(&mut message, level);
+                } else if level != PLAIN {
+                    continue;
+                }
+                let held = self.levels[level].layout.read(cells);
+                let masked = self.nearest::<u32>(level, &message, &held, cells, stuck);
+                let wrong = masked.xor(cells).within(stuck).distance(&Cells::ZERO);
+                if wrong < best.0 {
+                    best = (wrong, masked);
+                }
+                if wrong == 0 {
+                    break;
+                }
+            }
+            best.1
+        })
+    }
+
+    fn unmasked(&self, stuck: &Cells) -> usize {
+        self.levels[PLAIN].layout.dependent(stuck)
+    }
+
+    fn logic(&self) -> Logic {
+        hardware::logic(self.cells)
+    }
+
+    fn observe(&mut self, line: &Line, _: u8) {
+        if line.is_zero() {
+            return;
+        }
+        self.observed += 1;
+        if self.observed.wrapping_mul(0x9e37_79b9_7f4a_7c15) < u64::MAX / 4 {
+            vectorised!({
+                let layer = Layer::new(self.knowledge(), None, line);
+                layer.write(&mut self.editor);
+                self.dictionary.learn(line, &layer);
+            })
+        }
+        let age = self.observed.ilog2() as usize;
+        if age >= 10 && self.observed.trailing_zeros() as usize + 1 >= age {
+            self.editor.review(&mut self.book, (age + 1).saturating_sub(9) * 32);
+        }
+    }
+
+    fn table_bytes(&self) -> usize {
+        const BYTES: usize = Tables::BYTES + REVISION_BYTES + Dictionary::BYTES;
+        const { assert!(BYTES <= 16 << 10) };
+        BYTES
+    }
+}

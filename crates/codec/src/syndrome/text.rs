@@ -1,0 +1,179 @@
+//! Text and records of bytes: letters, and copies from earlier in the line or from the dictionary.
+
+use super::alphabet::{COPY, Code, ENTRY, LETTER};
+use super::canvas::Canvas;
+use super::dictionary::{Dictionary, PHRASE};
+use super::{codebook::Codebook, reader::Reader, sink::Sink};
+use crate::Line;
+use core::ops::Range;
+
+/// The symbols after the 256 bytes.
+const FROM_LINE: usize = 256;
+const FROM_DICTIONARY: usize = 257;
+pub(super) const SYMBOLS: usize = 258;
+
+const SHORTEST: usize = 3;
+/// The first symbol means a copy to the end, and the others each length from the shortest.
+pub(super) const LENGTHS: usize = 32;
+const LONGEST: usize = SHORTEST + LENGTHS - 2;
+
+/// The contexts of a letter: the kind of byte before it.
+pub(super) const CONTEXTS: usize = 9;
+const CONTEXT: [u8; 256] = {
+    let (mut contexts, mut byte) = ([0; 256], 0);
+    while byte < 256 {
+        contexts[byte] = match byte as u8 {
+            0 => 0,
+            b' ' | b'\n' | b'\t' => 1,
+            b'0'..=b'9' => 2,
+            b'a' | b'e' | b'i' | b'o' | b'u' => 3,
+            b'a'..=b'z' => 4,
+            b'A'..=b'Z' => 5,
+            b'!'..=b'~' => 6,
+            1..32 => 7,
+            _ => 8,
+        };
+        byte += 1;
+    }
+    contexts
+};
+
+#[inline(always)]
+fn letter(canvas: &Canvas, at: usize) -> Code {
+    LETTER.code(CONTEXT[canvas.get::<1>(at, 1) as usize].into())
+}
+
+/// The longest copy that could start at a byte.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Copy {
+    length: u8,
+    from_dictionary: bool,
+    source: u16,
+}
+
+/// The bytes that two strings begin with alike.
+#[inline(always)]
+fn common(a: &[u8], b: &[u8]) -> usize {
+    a.iter().zip(b).take_while(|(a, b)| a == b).count()
+}
+
+/// The copies that save bits, by the byte at which each starts.
+#[inline(always)]
+pub(super) fn choose(
+    (book, dictionary): (&Codebook, &Dictionary),
+    new: &Canvas,
+    words: Range<usize>,
+) -> [Copy; Line::BYTES] {
+    let (bytes, end) = (new.line().to_bytes(), 8 * words.end);
+    // The bits of the first so many bytes as letters.
+    let mut spelt = [0; Line::BYTES + 1];
+    for at in 8 * words.start..end {
+        spelt[at + 1] = spelt[at] + book.cost(letter(new, at), bytes[at].into());
+    }
+    let (mut copies, mut latest, mut covered) =
+        ([Copy::default(); Line::BYTES], [0u8; 256], 8 * words.start);
+    for (at, start) in bytes[..end].windows(SHORTEST).enumerate() {
+        let hash =
+            u32::from_le_bytes([start[0], start[1], start[2], 0]).wrapping_mul(0x9e37_79b1) >> 24;
+        let earlier = usize::from(core::mem::replace(&mut latest[hash as usize], at as u8));
+        if at < covered {
+            continue;
+        }
+        let rest = &bytes[at..end];
+        let (mut saving, mut consider) = (0, Copy::default());
+        let mut offer = |from_dictionary: bool, source: usize, length: usize, address: u32| {
+            let length = if length == rest.len() { length } else { length.min(LONGEST) };
+            let cost =
+                address + 4 + book.cost(letter(new, at), FROM_LINE + usize::from(from_dictionary));
+            let saved = (spelt[at + length] - spelt[at]).saturating_sub(cost);
+            if length >= SHORTEST && saved > saving {
+                (saving, consider) =
+                    (saved, Copy { length: length as u8, from_dictionary, source: source as u16 });
+            }
+        };
+        if earlier < at {
+            offer(false, earlier, common(&bytes[earlier..], rest), address_bits(at) as u32);
+        }
+        if let Some(phrase) = rest.first_chunk::<PHRASE>()
+            && let Some((source, text)) = dictionary.text_like(phrase)
+        {
+            offer(true, source, common(text, rest), (source + 1).ilog2() + 2);
+        }
+        copies[at] = consider;
+        covered = at + usize::from(consider.length);
+    }
+    copies
+}
+
+/// The bits that name a byte before this one.
+#[inline(always)]
+fn address_bits(at: usize) -> usize {
+    at.next_power_of_two().ilog2() as usize
+}
+
+/// A copy that the words cut short is kept if enough of it is left.
+#[inline(always)]
+pub(super) fn write(
+    new: &Canvas,
+    copies: &[Copy; Line::BYTES],
+    words: Range<usize>,
+    sink: &mut impl Sink,
+) {
+    let (mut at, end) = (8 * words.start, 8 * words.end);
+    while at < end {
+        let Copy { length, from_dictionary, source } = copies[at];
+        let mut length = usize::from(length).min(end - at);
+        if length < SHORTEST {
+            sink.symbol(letter(new, at), new.get::<1>(at, 0) as usize);
+            length = 1;
+        } else {
+            sink.symbol(letter(new, at), FROM_LINE + usize::from(from_dictionary));
+            let coded = if at + length == end { 0 } else { length.min(LONGEST) + 1 - SHORTEST };
+            length = if coded == 0 { length } else { length.min(LONGEST) };
+            sink.symbol(COPY.code(from_dictionary.into()), coded);
+            match from_dictionary {
+                true => sink.number(ENTRY.code(4), usize::from(source) + 1),
+                false => sink.literal(source.into(), address_bits(at)),
+            }
+        }
+        sink.covered(at..at + length);
+        at += length;
+    }
+}
+
+#[inline(always)]
+pub(super) fn read(
+    reader: &mut Reader<impl FnMut(usize)>,
+    dictionary: &Dictionary,
+    words: Range<usize>,
+    canvas: &mut Canvas,
+) {
+    let (mut at, end) = (8 * words.start, 8 * words.end);
+    while at < end {
+        let symbol = reader.symbol(letter(canvas, at));
+        if symbol < FROM_LINE {
+            canvas.set::<1>(at, symbol as u64);
+            at += 1;
+            continue;
+        }
+        let until = match reader.symbol(COPY.code(symbol - FROM_LINE)) {
+            0 => end,
+            coded => end.min(at + coded + SHORTEST - 1),
+        };
+        if symbol == FROM_DICTIONARY {
+            let source = reader.number(ENTRY.code(4)) - 1;
+            match dictionary.text().get(source..source + until - at) {
+                Some(text) => {
+                    (at..).zip(text).for_each(|(at, &byte)| canvas.set::<1>(at, byte.into()))
+                }
+                None => reader.premature = true,
+            }
+        } else {
+            let source = reader.take(address_bits(at)) as usize;
+            (at..until)
+                .zip(source..)
+                .for_each(|(at, from)| canvas.set::<1>(at, canvas.get::<1>(from, 0)));
+        }
+        at = until;
+    }
+}
