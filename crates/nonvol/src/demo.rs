@@ -1,17 +1,11 @@
 //! `nonvol demo`: WHEAL beside its rivals, on recordings built into the program, and the recommender.
 
 use crate::bandit::{plots, train};
-use crate::{Command, Error, input::Source, lifetime, replay};
+use crate::{Command, Error, lifetime, recordings, replay};
 use itertools::chain;
-use nonvol_report::{Page, Report, Table};
+use nonvol_report::{Page, Report, Table, number};
 use serde::{Deserialize, Serialize};
 use std::path::Path;
-
-/// The built-in model was fitted to neither of these programs.
-const RECORDINGS: [Source; 2] = [
-    Source::BuiltIn("gcc", include_bytes!("../demo/gcc.nvt.xz")),
-    Source::BuiltIn("sqlite", include_bytes!("../demo/sqlite.nvt.xz")),
-];
 
 const SCHEMES: [&str; 8] = ["raw", "dcw", "fnw16", "cafo", "fpc", "dfpc", "selec", "wheal"];
 
@@ -33,6 +27,8 @@ pub struct Options {
 pub struct Results {
     /// Flips and energy.
     pub replay: replay::Results,
+    /// The same for the medical programs.
+    pub medical: replay::Results,
     /// Lifetimes.
     pub lifetime: lifetime::Results,
     /// What the recommender learns.
@@ -41,14 +37,22 @@ pub struct Results {
 
 /// Replays each recording and finds its lifetimes, then trains the recommender.
 pub fn run(options: &Options) -> Result<Results, Error> {
-    let scheme = SCHEMES.map(String::from).into();
+    let scheme: Vec<_> = SCHEMES.map(String::from).into();
+    let (everyday, medical) = rayon::join(
+        || recordings::sources(&recordings::EVERYDAY),
+        || recordings::sources(&recordings::MEDICAL),
+    );
     Ok(Results {
+        medical: replay::on(
+            &medical,
+            &replay::Options { scheme: scheme[1..].into(), ..Default::default() },
+        )?,
         replay: replay::on(
-            &RECORDINGS,
+            &everyday,
             &replay::Options { scheme, wear_map: options.plots, ..Default::default() },
         )?,
         lifetime: lifetime::on(
-            &RECORDINGS,
+            &everyday,
             &lifetime::Options {
                 seed: vec![options.seed],
                 wear_map: options.plots,
@@ -92,7 +96,7 @@ impl Serialize for Results {
             Lifetime(&'a lifetime::Record),
             BanditTrain(&'a train::Record),
         }
-        let replays = self.replay.results.iter().map(Record::Replay);
+        let replays = chain!(&self.replay.results, &self.medical.results).map(Record::Replay);
         let lifetimes = self.lifetime.results.iter().map(Record::Lifetime);
         let trainings = self.recommender.results.iter().map(Record::BanditTrain);
         let records: Vec<_> = replays.chain(lifetimes).chain(trainings).collect();
@@ -101,6 +105,23 @@ impl Serialize for Results {
 }
 
 impl Results {
+    /// A row for each medical program. The first scheme of each is DCW.
+    fn medical_flips(&self) -> Table {
+        let programs = self.medical.results.chunk_by(|a, b| a.trace == b.trace);
+        let row = |records: &[replay::Record]| {
+            let (dcw, flips) = (&records[0], records[0].bit_flips as f64);
+            let shares = records[1..]
+                .iter()
+                .map(|other| number::decimals(other.bit_flips as f64 / flips, 3));
+            let per_write = number::brief(flips / dcw.writes as f64);
+            chain!([dcw.trace.clone(), number::count(dcw.writes), per_write], shares).collect()
+        };
+        let header = [&["program", "writes", "dcw per write"], &SCHEMES[2..]].concat();
+        Table::new("Medical programs: flips vs dcw", &header, programs.map(row)).notes([
+            "These cuts end before WHEAL's first epoch does. `nonvol iomt record` makes whole ones.",
+        ])
+    }
+
     /// What stands before the flips, the lifetimes and the recommender, and after them.
     fn headings(&self) -> [Table; 4] {
         let flips = Table::text("FLIPS AND ENERGY").notes([
@@ -116,8 +137,12 @@ impl Results {
             "paper is the published method, tuned is ours, and backprop is the digital baseline.",
             "`nonvol reproduce recommender` tests the paper's claims.",
         ]);
-        let next = Table::text("Now try your own trace, in NVMain's format:")
-            .notes(["nonvol replay YOUR-TRACE.nvt", "nonvol lifetime YOUR-TRACE.nvt"]);
+        let next = Table::text("Now record your own program, or bring a trace in NVMain's format:")
+            .notes([
+                "nonvol record -o YOUR-TRACE.nvt -- YOUR-PROGRAM",
+                "nonvol replay YOUR-TRACE.nvt",
+                "nonvol lifetime YOUR-TRACE.nvt",
+            ]);
         [flips, lifetime.notes(self.lifetime.caveats()), recommender, next]
     }
 }
@@ -125,7 +150,12 @@ impl Results {
 impl Report for Results {
     fn tables(&self) -> Vec<Table> {
         let [flips, lifetime, recommender, next] = self.headings();
-        let memory = chain!([flips], self.replay.tables(), [lifetime], self.lifetime.by_trace());
+        let memory = chain!(
+            [flips],
+            self.replay.tables(),
+            [self.medical_flips(), lifetime],
+            self.lifetime.by_trace()
+        );
         memory.chain([recommender, self.recommender.rewards(), next]).collect()
     }
 
@@ -135,7 +165,7 @@ impl Report for Results {
         Page::default()
             .tables([flips])
             .then(self.replay.page())
-            .tables([lifetime])
+            .tables([self.medical_flips(), lifetime])
             .then(self.lifetime.page_by_trace())
             .tables([recommender, self.recommender.rewards()])
             .plots(self.recommender.overview().chain(tuned.flat_map(plots::typical_run)))

@@ -32,6 +32,7 @@ pub mod profile;
 mod progress;
 mod quantity;
 pub mod record;
+pub mod recordings;
 pub mod replay;
 pub mod reproduce;
 pub mod syndrome;

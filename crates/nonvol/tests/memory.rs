@@ -160,8 +160,4 @@ fn the_demo_ends_with_the_command_for_a_users_own_trace() {
         ["wheal", "a-cache", "flips", "energy", "lifetime"].iter().all(|word| text.contains(word))
     );
     assert!(text.lines().all(|line| line.chars().count() <= 100), "{text}");
-    assert!(
-        include_bytes!("../demo/gcc.nvt.xz").len() + include_bytes!("../demo/sqlite.nvt.xz").len()
-            <= 2_000_000
-    );
 }

@@ -57,7 +57,7 @@ fn a_bad_trace_gives_no_result_and_harms_no_file() {
     let good = format!("1 W 0x40 {} 0\n", line("ff"));
     folder.write("op.nvt", format!("{good}2 X 0x40\n"));
     folder.write("short.nvt", format!("{good}\n2 W 0x40 ff 0\n"));
-    folder.write("cut.nvt.xz", &include_bytes!("../demo/gcc.nvt.xz")[..50_000]);
+    folder.write("cut.nvt.xz", &include_bytes!("recorded/gcc.nvt.xz")[..50_000]);
     folder.write("kept", "earlier results");
     for (trace, message) in [
         ("op.nvt", "op.nvt:2: unknown operation `X`"),

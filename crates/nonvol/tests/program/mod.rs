@@ -14,11 +14,11 @@ impl Folder {
         Self(TempDir::new().unwrap())
     }
 
-    /// A folder that holds the demo's recordings, as `gcc.nvt.xz` and `sqlite.nvt.xz`.
+    /// A folder that holds two recordings, as `gcc.nvt.xz` and `sqlite.nvt.xz`.
     pub fn with_recordings() -> Self {
         let folder = Self::new();
-        folder.write("gcc.nvt.xz", include_bytes!("../../demo/gcc.nvt.xz"));
-        folder.write("sqlite.nvt.xz", include_bytes!("../../demo/sqlite.nvt.xz"));
+        folder.write("gcc.nvt.xz", include_bytes!("../recorded/gcc.nvt.xz"));
+        folder.write("sqlite.nvt.xz", include_bytes!("../recorded/sqlite.nvt.xz"));
         folder
     }
 
