@@ -7,7 +7,8 @@ use nonvol_report::{Page, Report, Table, number};
 use serde::{Deserialize, Serialize};
 use std::path::Path;
 
-const SCHEMES: [&str; 8] = ["raw", "dcw", "fnw16", "cafo", "fpc", "dfpc", "selec", "wheal"];
+const SCHEMES: [&str; 9] =
+    ["raw", "dcw", "fnw16", "cafo", "fpc", "dfpc", "selec", "wheal", "syndrome"];
 
 /// The options of `nonvol demo`.
 #[derive(Clone, Debug, Default, clap::Args, Deserialize)]
