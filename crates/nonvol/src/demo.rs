@@ -9,6 +9,8 @@ use std::path::Path;
 
 const SCHEMES: [&str; 9] =
     ["raw", "dcw", "fnw16", "cafo", "fpc", "dfpc", "selec", "wheal", "syndrome"];
+/// `syndrome` would take longer on the medical programs than all the rest of the demo.
+const MEDICAL_SCHEMES: [&str; 6] = ["dcw", "fnw16", "cafo", "fpc", "selec", "wheal"];
 
 /// The options of `nonvol demo`.
 #[derive(Clone, Debug, Default, clap::Args, Deserialize)]
@@ -38,7 +40,7 @@ pub struct Results {
 
 /// Replays each recording and finds its lifetimes, then trains the recommender.
 pub fn run(options: &Options) -> Result<Results, Error> {
-    let scheme: Vec<_> = SCHEMES.map(String::from).into();
+    let scheme = SCHEMES.map(String::from).into();
     let (everyday, medical) = rayon::join(
         || recordings::sources(&recordings::EVERYDAY),
         || recordings::sources(&recordings::MEDICAL),
@@ -46,7 +48,10 @@ pub fn run(options: &Options) -> Result<Results, Error> {
     Ok(Results {
         medical: replay::on(
             &medical,
-            &replay::Options { scheme: scheme[1..].into(), ..Default::default() },
+            &replay::Options {
+                scheme: MEDICAL_SCHEMES.map(String::from).into(),
+                ..Default::default()
+            },
         )?,
         replay: replay::on(
             &everyday,
@@ -117,7 +122,7 @@ impl Results {
             let per_write = number::brief(flips / dcw.writes as f64);
             chain!([dcw.trace.clone(), number::count(dcw.writes), per_write], shares).collect()
         };
-        let header = [&["program", "writes", "dcw per write"], &SCHEMES[2..]].concat();
+        let header = [&["program", "writes", "dcw per write"], &MEDICAL_SCHEMES[1..]].concat();
         Table::new("Medical programs: flips vs dcw", &header, programs.map(row)).notes([
             "These cuts end before WHEAL's first epoch does. `nonvol iomt record` makes whole ones.",
         ])

@@ -84,6 +84,7 @@ impl Program {
 
 /// A write-back, write-allocate cache of 64-byte lines, which evicts the least recently used.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(not(target_os = "linux"), allow(dead_code, reason = "nothing is recorded there"))]
 pub struct Cache {
     sets: u64,
     ways: u64,
