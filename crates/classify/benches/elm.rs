@@ -1,7 +1,7 @@
 //! One fit and a batch of predictions, at the size of the workload classifier.
 
 use divan::Bencher;
-use nonvol_classify::{Classifier, Dataset, Training, whales::Pod};
+use nonvol_classify::{Classifier, Dataset, Predictor, Training, whales::Pod};
 
 const ROWS: usize = 16_000;
 

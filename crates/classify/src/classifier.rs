@@ -1,15 +1,10 @@
 //! The whale-optimised extreme learning machine.
 
-use crate::{Confusion, Dataset, ridge::Ridge, whales::Pod};
+use crate::{Dataset, Predictor, Trial, ridge::Ridge, whales::Pod};
 use nonvol_elm::{Elm, FAN_IN, Scale, Unit};
-use rand::{RngExt, SeedableRng};
+use rand::{Rng, RngExt, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;
 use serde::{Deserialize, Serialize};
-
-/// Input weights and biases lie within ± this.
-const BOUND: f32 = 3.0;
-/// The most rows that a whale is fitted and scored on. The winner is then fitted to all rows.
-const SEARCH_ROWS: usize = 16_000;
 
 /// How to train.
 #[derive(Clone, Copy, Debug)]
@@ -54,37 +49,63 @@ impl TryFrom<Parts> for Classifier {
     }
 }
 
+/// All machines with one wiring. A point of the search holds each unit's weights and bias.
+pub(crate) struct Family<'a> {
+    trial: &'a Trial<'a>,
+    scales: Vec<Scale>,
+    wiring: Vec<[u8; FAN_IN]>,
+    fitting: Ridge,
+}
+
+impl<'a> Family<'a> {
+    /// Input weights and biases lie within ± this.
+    pub const BOUND: f32 = 3.0;
+
+    pub fn new(trial: &'a Trial, hidden: usize, rng: &mut impl Rng) -> Self {
+        let any_inputs = |_| [(); FAN_IN].map(|()| rng.random_range(0..trial.all.width()) as u8);
+        let (scales, wiring) = (trial.all.scales(), (0..hidden).map(any_inputs).collect());
+        Self { fitting: Ridge::new(&trial.fitting, &scales), trial, scales, wiring }
+    }
+
+    pub fn dimensions(&self) -> usize {
+        self.wiring.len() * (FAN_IN + 1)
+    }
+
+    /// The validation score of a machine fitted to the fitting rows.
+    pub fn fitness(&self, point: &[f32], ridge: f64) -> f64 {
+        // The penalty shrinks with the rows, so that it weighs as it will in the final fit.
+        let share = self.trial.fitting.labels().len() as f64 / self.trial.all.labels().len() as f64;
+        self.trial.score(&self.fitted(point, &self.fitting, ridge * share))
+    }
+
+    /// The machine fitted to all rows.
+    pub fn member(&self, point: &[f32], ridge: f64) -> Classifier {
+        self.fitted(point, &Ridge::new(self.trial.all, &self.scales), ridge)
+    }
+
+    fn fitted(&self, point: &[f32], rows: &Ridge, ridge: f64) -> Classifier {
+        let genes = self.wiring.iter().zip(point.as_chunks::<{ FAN_IN + 1 }>().0);
+        let units: Vec<Unit> = genes
+            .map(|(&inputs, &[a, b, c, bias])| Unit { inputs, weights: [a, b, c], bias })
+            .collect();
+        let mut votes = rows.solve(&units, ridge);
+        let offsets = votes.split_off(units.len() * self.trial.all.classes());
+        Classifier(Parts { scales: self.scales.clone(), units, votes, offsets })
+    }
+}
+
 impl Classifier {
-    /// Trains on all of `data`, and calls `step` after each whale is scored.
+    /// Trains on all of `data`, which has a row, and calls `step` after each whale is scored.
     ///
     /// A whale is a hidden layer's weights and biases. Its fitness is the balanced accuracy, on
     /// 30 % of the rows, of output weights fitted to the other 70 %.
     pub fn train(data: &Dataset, training: &Training, step: &(dyn Fn() + Sync)) -> Self {
         let mut rng = Xoshiro256PlusPlus::seed_from_u64(training.seed);
-        let scales = data.scales();
-        let mut any_inputs = |_| [(); FAN_IN].map(|()| rng.random_range(0..data.width()) as u8);
-        let wiring: Vec<_> = (0..training.hidden).map(&mut any_inputs).collect();
-        let fitted = |whale: &[f32], ridge: &Ridge| {
-            let genes = wiring.iter().zip(whale.as_chunks::<{ FAN_IN + 1 }>().0);
-            let units: Vec<Unit> = genes
-                .map(|(&inputs, &[a, b, c, bias])| Unit { inputs, weights: [a, b, c], bias })
-                .collect();
-            let mut votes = ridge.solve(&units);
-            let offsets = votes.split_off(units.len() * data.classes());
-            Self(Parts { scales: scales.clone(), units, votes, offsets })
-        };
-
-        let [fitting, validation] = data.split(SEARCH_ROWS, &mut rng);
-        // The penalty shrinks with the rows, so that it weighs as it will in the final fit.
-        let share = fitting.labels().len().max(1) as f64 / data.labels().len().max(1) as f64;
-        let ridge = Ridge::new(&fitting, &scales, training.ridge * share);
-        let best =
-            training.pod.maximise(training.hidden * (FAN_IN + 1), BOUND, &mut rng, |whale| {
-                let predictions = fitted(whale, &ridge).predict(validation.rows());
-                step();
-                Confusion::of(data.classes(), validation.labels(), &predictions).balanced_accuracy()
-            });
-        fitted(&best, &Ridge::new(data, &scales, training.ridge))
+        let trial = Trial::new(data, &mut rng, step);
+        let family = Family::new(&trial, training.hidden, &mut rng);
+        let fitness = |whale: &[f32]| family.fitness(whale, training.ridge);
+        let best = training.pod.maximise(family.dimensions(), Family::BOUND, &mut rng, fitness);
+        family.member(&best, training.ridge)
     }
 
     /// The machine, in the form that needs no allocator.
@@ -92,16 +113,16 @@ impl Classifier {
         let Parts { scales, units, votes, offsets } = &self.0;
         Elm { scales, units, votes, offsets }
     }
+}
 
-    /// The class of each row of features.
-    pub fn predict(&self, rows: &[f32]) -> Vec<u8> {
+impl Predictor for Classifier {
+    fn predict(&self, rows: &[f32]) -> Vec<u8> {
         let mut classes = vec![0; rows.len() / self.0.scales.len()];
         self.elm().predict(rows, &mut classes);
         classes
     }
 
-    /// The bytes that its numbers take.
-    pub fn bytes(&self) -> usize {
+    fn bytes(&self) -> usize {
         let elm = self.elm();
         size_of_val(elm.scales)
             + size_of_val(elm.units)

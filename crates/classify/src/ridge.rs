@@ -4,7 +4,7 @@ use crate::Dataset;
 use faer::linalg::matmul::triangular::{BlockStructure, matmul as triangular_product};
 use faer::linalg::{matmul::matmul as product, solvers::Solve};
 use faer::{Accum, Mat, Par, Side};
-use fearless_simd::{Level, dispatch};
+use fearless_simd::{Level, dispatch, f32x16, prelude::*};
 use nonvol_elm::{Scale, Unit};
 
 /// The rows whose hidden outputs are held at once. Their sums are then exact enough in `f32`.
@@ -12,25 +12,21 @@ const BLOCK: usize = 1024;
 
 /// Training rows, prepared once for any number of hidden layers.
 pub(crate) struct Ridge {
-    /// The standard scores, feature by feature.
+    /// The standard scores, feature by feature, with zeros to fill the last vector.
     columns: Vec<Vec<f32>>,
     /// The square root of each row's weight. Every class weighs the same in all.
     roots: Vec<f32>,
     /// One column for each class, holding `roots` in that class's rows.
     targets: Mat<f32>,
-    penalty: f64,
 }
 
 impl Ridge {
-    pub fn new(data: &Dataset, scales: &[Scale], penalty: f64) -> Self {
+    pub fn new(data: &Dataset, scales: &[Scale]) -> Self {
         let labels = data.labels();
-        let mut sizes = vec![0.0f32; data.classes()];
-        labels.iter().for_each(|&label| sizes[usize::from(label)] += 1.0);
-        let even_size = labels.len() as f32 / data.classes() as f32;
-        let roots: Vec<f32> =
-            labels.iter().map(|&label| (even_size / sizes[usize::from(label)]).sqrt()).collect();
+        let roots: Vec<f32> = data.weights().into_iter().map(f32::sqrt).collect();
         let column = |(feature, scale): (usize, &Scale)| {
-            data.column(feature).map(|x| scale.apply(x)).collect()
+            let scores = data.column(feature).map(|x| scale.apply(x));
+            scores.chain([0.0; 16]).collect()
         };
         let target =
             |row: usize, class| if usize::from(labels[row]) == class { roots[row] } else { 0.0 };
@@ -38,15 +34,14 @@ impl Ridge {
             columns: scales.iter().enumerate().map(column).collect(),
             targets: Mat::from_fn(labels.len(), data.classes(), target),
             roots,
-            penalty,
         }
     }
 
     /// Solves (HᵀH + λI) β = HᵀT, where H holds the hidden outputs and a constant. It gives each
     /// unit's votes and then the offsets.
-    pub fn solve(&self, units: &[Unit]) -> Vec<f32> {
+    pub fn solve(&self, units: &[Unit], penalty: f64) -> Vec<f32> {
         let (size, classes) = (units.len() + 1, self.targets.ncols());
-        let mut gram = Mat::<f64>::identity(size, size) * self.penalty;
+        let mut gram = Mat::<f64>::identity(size, size) * penalty;
         let mut moments = Mat::<f64>::zeros(size, classes);
         let mut hidden = Mat::<f32>::zeros(BLOCK, size);
         let (mut block_gram, mut block_moments) =
@@ -81,12 +76,14 @@ impl Ridge {
     fn fill(&self, hidden: &mut Mat<f32>, units: &[Unit], start: usize, len: usize) {
         let roots = &self.roots[start..][..len];
         hidden.col_as_slice_mut(units.len())[..len].copy_from_slice(roots);
-        dispatch!(Level::new(), _simd => for (column, unit) in units.iter().enumerate() {
-            let [a, b, c] = unit.inputs.map(|input| &self.columns[usize::from(input)][start..][..len]);
-            let outputs = &mut hidden.col_as_slice_mut(column)[..len];
-            for row in 0..len {
-                outputs[row] = roots[row] * unit.fire([a[row], b[row], c[row]]);
+        dispatch!(Level::new(), simd => for (column, unit) in units.iter().enumerate() {
+            let [a, b, c] = unit.inputs.map(|input| &self.columns[usize::from(input)][start..]);
+            let outputs = hidden.col_as_slice_mut(column);
+            for row in (0..len).step_by(16) {
+                let rows = |column: &[f32]| f32x16::from_slice(simd, &column[row..row + 16]);
+                unit.fire([rows(a), rows(b), rows(c)]).store_slice(&mut outputs[row..row + 16]);
             }
+            outputs.iter_mut().zip(roots).for_each(|(output, root)| *output *= root);
         });
     }
 }
@@ -109,14 +106,15 @@ mod tests {
             bias: 0.3,
         };
         let (units, scales, penalty) = ([0, 1, 2, 3, 4].map(unit), data.scales(), 7.0);
-        let beta = Ridge::new(&data, &scales, penalty).solve(&units);
+        let beta = Ridge::new(&data, &scales).solve(&units, penalty);
 
         let mut gradient: Vec<f64> = beta.iter().map(|&b| penalty * f64::from(b)).collect();
         for (row, &label) in data.rows().chunks(2).zip(data.labels()) {
             let weight =
                 1250.0 / data.labels().iter().filter(|&&other| other == label).count() as f64;
             let fire = |unit: &Unit| {
-                unit.fire(unit.inputs.map(|i| scales[i as usize].apply(row[i as usize])))
+                let inputs = unit.inputs.map(|i| scales[i as usize].apply(row[i as usize]));
+                dispatch!(Level::new(), simd => unit.fire(inputs.map(|x| f32x16::splat(simd, x)))[0])
             };
             let h: Vec<f64> = units.iter().map(fire).chain([1.0]).map(f64::from).collect();
             for class in 0..2 {

@@ -23,8 +23,8 @@ impl Pod {
         rng: &mut impl Rng,
         fitness: impl Fn(&[f32]) -> f64 + Sync,
     ) -> Vec<f32> {
-        let mut anywhere = || (0..dimensions).map(|_| rng.random_range(-bound..=bound)).collect();
-        let mut whales: Vec<Vec<f32>> = (0..self.whales).map(|_| anywhere()).collect();
+        let mut whales: Vec<_> =
+            (0..self.whales).map(|_| anywhere(dimensions, bound, rng)).collect();
         let (mut best, mut best_score) = (whales[0].clone(), f64::NEG_INFINITY);
         for round in 0..=self.rounds {
             let scores: Vec<f64> = whales.par_iter().map(|whale| fitness(whale)).collect();
@@ -41,6 +41,11 @@ impl Pod {
         }
         best
     }
+}
+
+/// A point whose coordinates are uniform in ±`bound`.
+pub(crate) fn anywhere(dimensions: usize, bound: f32, rng: &mut impl Rng) -> Vec<f32> {
+    (0..dimensions).map(|_| rng.random_range(-bound..=bound)).collect()
 }
 
 fn swim(whale: &[f32], best: &[f32], pod: &[Vec<f32>], a: f32, rng: &mut impl Rng) -> Vec<f32> {

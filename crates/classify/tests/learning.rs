@@ -1,6 +1,6 @@
 //! The classifier on problems whose answer is known.
 
-use nonvol_classify::{Classifier, Confusion, Dataset, Training, whales::Pod};
+use nonvol_classify::{Classifier, Confusion, Dataset, Predictor, Training, whales::Pod};
 use rand::{RngExt, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;
 

@@ -19,17 +19,24 @@
 //! ```
 #![cfg_attr(not(feature = "std"), no_std)]
 
-use fearless_simd::{Level, dispatch};
+use fearless_simd::{Level, dispatch, f32x16, prelude::*};
 use serde::{Deserialize, Serialize};
 
 /// The most features that a row can have.
-pub const MAX_FEATURES: usize = 64;
+pub const MAX_FEATURES: usize = 256;
 /// The most classes that a machine can tell apart.
 pub const MAX_CLASSES: usize = 16;
 /// The inputs of a hidden unit.
 pub const FAN_IN: usize = 3;
-/// The rows that are worked on side by side.
-const LANES: usize = 32;
+/// The rows that are worked on side by side, in vectors of 16.
+const LANES: usize = 64;
+/// The units that are worked on together.
+const GROUP: usize = 8;
+/// A machine with at most this many features gets by with a small stack.
+const FEW_FEATURES: usize = 32;
+
+/// One number for each row of a block.
+type Lanes<S> = [f32x16<S>; LANES / 16];
 
 /// Standardises one feature.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -62,16 +69,25 @@ pub struct Unit {
 }
 
 impl Unit {
-    /// The unit's output, from 0 to 1, for the standard scores of its inputs.
-    ///
-    /// The sigmoid is (1 + tanh(x/2)) / 2 with tanh y ≈ y (27 + y²) / (27 + 9y²) on ±3, which needs
-    /// no exponential and stays within 0.012 of the logistic function.
+    /// The unit's output, from 0 to 1, for the standard scores of its inputs in sixteen rows.
     #[inline(always)]
-    pub fn fire(&self, [a, b, c]: [f32; FAN_IN]) -> f32 {
-        let x = self.weights[0] * a + self.weights[1] * b + self.weights[2] * c + self.bias;
-        let x = x.clamp(-6.0, 6.0);
-        0.5 + x * (108.0 + x * x) / (432.0 + 36.0 * (x * x))
+    pub fn fire<S: Simd>(&self, inputs: [f32x16<S>; FAN_IN]) -> f32x16<S> {
+        sigmoid(self.drive(inputs))
     }
+
+    /// The weighted sum, within the range where the sigmoid still rises.
+    #[inline(always)]
+    fn drive<S: Simd>(&self, [a, b, c]: [f32x16<S>; FAN_IN]) -> f32x16<S> {
+        let x = a * self.weights[0] + b * self.weights[1] + c * self.weights[2] + self.bias;
+        x.max(-6.0).min(6.0)
+    }
+}
+
+/// (1 + tanh(x/2)) / 2 with tanh y ≈ y (27 + y²) / (27 + 9y²) on ±3, which needs no exponential and
+/// stays within 0.012 of the logistic function.
+#[inline(always)]
+fn sigmoid<S: Simd>(x: f32x16<S>) -> f32x16<S> {
+    x * (x * x + 108.0) / (x * x * 36.0 + 432.0) + 0.5
 }
 
 /// A trained machine, borrowed from wherever its numbers are kept.
@@ -94,7 +110,7 @@ impl Elm<'_> {
         let scales = self.scales.iter().flat_map(|scale| [&scale.mean, &scale.factor]);
         let weights = self.units.iter().flat_map(|unit| unit.weights.iter().chain([&unit.bias]));
         if !(1..=MAX_FEATURES).contains(&self.scales.len()) {
-            Err("a model has 1 to 64 features")
+            Err("a model has 1 to 256 features")
         } else if !(1..=MAX_CLASSES).contains(&self.offsets.len()) {
             Err("a model has 1 to 16 classes")
         } else if self.votes.len() != self.units.len() * self.offsets.len() {
@@ -116,45 +132,82 @@ impl Elm<'_> {
     /// Fills `classes` with the class of each row of features. Ties go to the lower class.
     pub fn predict(&self, rows: &[f32], classes: &mut [u8]) {
         assert_eq!(rows.len(), classes.len() * self.scales.len(), "one class for each row");
+        match self.scales.len() {
+            ..=FEW_FEATURES => self.predict_with_room::<FEW_FEATURES>(rows, classes),
+            _ => self.predict_with_room::<MAX_FEATURES>(rows, classes),
+        }
+    }
+
+    #[inline(never)]
+    fn predict_with_room<const ROOM: usize>(&self, rows: &[f32], classes: &mut [u8]) {
         let blocks = rows.chunks(LANES * self.scales.len()).zip(classes.chunks_mut(LANES));
-        dispatch!(Level::try_detect().unwrap_or(Level::baseline()), _simd => {
+        dispatch!(Level::try_detect().unwrap_or(Level::baseline()), simd => {
+            let zero = [f32x16::splat(simd, 0.0); LANES / 16];
+            let (mut features, mut totals) = ([zero; ROOM], [zero; MAX_CLASSES]);
+            let totals = &mut totals[..self.offsets.len()];
             for (rows, classes) in blocks {
-                self.predict_block(rows, classes);
+                self.standardise(rows, &mut features);
+                self.vote(simd, &features, totals);
+                elect(totals, classes);
             }
         });
     }
 
     #[inline(always)]
-    fn predict_block(&self, rows: &[f32], classes: &mut [u8]) {
-        let mut features = [[0.0; LANES]; MAX_FEATURES];
-        for (lane, row) in rows.chunks(self.scales.len()).enumerate() {
+    fn standardise<S: Simd>(&self, rows: &[f32], features: &mut [Lanes<S>]) {
+        for (lane, row) in (0..LANES).zip(rows.chunks(self.scales.len())) {
             for ((feature, scale), &value) in features.iter_mut().zip(self.scales).zip(row) {
-                feature[lane] = scale.apply(value);
+                feature[lane / 16][lane % 16] = scale.apply(value);
             }
         }
-        let mut totals = [[0.0; LANES]; MAX_CLASSES];
-        let totals = &mut totals[..self.offsets.len()];
+    }
+
+    /// Three short loops over a group keep more work in flight than one long chain for each unit.
+    #[inline(always)]
+    fn vote<S: Simd>(&self, simd: S, features: &[Lanes<S>], totals: &mut [Lanes<S>]) {
         for (total, &offset) in totals.iter_mut().zip(self.offsets) {
-            total.fill(offset);
+            total.fill(f32x16::splat(simd, offset));
         }
-        for (unit, votes) in self.units.iter().zip(self.votes.chunks(self.offsets.len())) {
-            let [a, b, c] = unit.inputs.map(|input| &features[usize::from(input)]);
-            let mut outputs = [0.0; LANES];
-            for lane in 0..LANES {
-                outputs[lane] = unit.fire([a[lane], b[lane], c[lane]]);
-            }
-            for (total, &vote) in totals.iter_mut().zip(votes) {
-                for lane in 0..LANES {
-                    total[lane] += vote * outputs[lane];
+        let (classes, mut outputs) = (totals.len(), [totals[0]; GROUP]);
+        for (units, votes) in self.units.chunks(GROUP).zip(self.votes.chunks(GROUP * classes)) {
+            for (unit, output) in units.iter().zip(&mut outputs) {
+                let [a, b, c] = unit.inputs;
+                let (a, b, c) =
+                    (&features[a as usize], &features[b as usize], &features[c as usize]);
+                for (at, output) in output.iter_mut().enumerate() {
+                    *output = unit.drive([a[at], b[at], c[at]]);
                 }
             }
+            for output in outputs.as_flattened_mut() {
+                *output = sigmoid(*output);
+            }
+            for (class, total) in totals.iter_mut().enumerate() {
+                let mut sums = *total;
+                for (unit, output) in outputs.iter().enumerate().take(units.len()) {
+                    for (sum, &output) in sums.iter_mut().zip(output) {
+                        *sum += output * votes[unit * classes + class];
+                    }
+                }
+                *total = sums;
+            }
         }
-        for (lane, class) in classes.iter_mut().enumerate() {
-            let better = |best: usize, next: usize| {
-                if totals[next][lane] > totals[best][lane] { next } else { best }
-            };
-            *class = (1..totals.len()).fold(0, better) as u8;
+    }
+}
+
+#[inline(always)]
+fn elect<S: Simd>(totals: &[Lanes<S>], classes: &mut [u8]) {
+    for (at, classes) in classes.chunks_mut(16).enumerate() {
+        let mut most = totals[0][at];
+        let mut winners = f32x16::splat(most.simd, 0.0);
+        for (class, total) in totals.iter().enumerate().skip(1) {
+            let wins = total[at].simd_gt(most);
+            most = wins.select(total[at], most);
+            winners = wins.select(f32x16::splat(most.simd, class as f32), winners);
         }
+        classes
+            .iter_mut()
+            .zip(winners.as_slice())
+            .for_each(|(class, &winner)| *class = winner as u8);
     }
 }
 
@@ -168,7 +221,8 @@ mod tests {
     #[test]
     fn the_sigmoid_follows_the_logistic_function() {
         for x in (-200..=200).map(|step| step as f32 / 10.0) {
-            let error = PASS.fire([x, 0.0, 0.0]) - 1.0 / (1.0 + (-x).exp());
+            let output = dispatch!(Level::new(), simd => PASS.fire([f32x16::splat(simd, x); 3])[0]);
+            let error = output - 1.0 / (1.0 + (-x).exp());
             assert!(error.abs() < 0.012, "{error} at {x}");
         }
     }

@@ -246,7 +246,7 @@ impl<'a> Controller<'a> {
     pub fn classifier_bytes(&self) -> u64 {
         match self.watch {
             Watch::Classes(model) => {
-                (model.classifier.bytes() + self.map.pages() * Sampler::PAGE_BYTES) as u64
+                (model.bytes() + self.map.pages() * Sampler::PAGE_BYTES) as u64
             }
             _ => 0,
         }

@@ -39,6 +39,12 @@ impl From<nonvol_memory::Error> for Error {
     }
 }
 
+impl From<nonvol_table::Error> for Error {
+    fn from(error: nonvol_table::Error) -> Self {
+        Self::Input(error.to_string())
+    }
+}
+
 impl From<nonvol_trace::Error> for Error {
     fn from(error: nonvol_trace::Error) -> Self {
         Self::Input(error.to_string())

@@ -48,7 +48,7 @@ enum Command {
     /// Run, record or profile the medical benchmark programs
     #[command(subcommand)]
     Iomt(Iomt),
-    /// Train or apply WHEAL's workload classifier
+    /// Compare classifiers, or train and apply WHEAL's
     #[command(subcommand)]
     Classify(Classify),
     /// Train the tables of the write scheme syndrome
@@ -79,6 +79,8 @@ enum Bandit {
 
 #[derive(Subcommand)]
 enum Classify {
+    /// Compare classifiers on traces, or on tables of features
+    Compare(classify::compare::Options),
     /// Fit a model to traces
     Train(classify::train::Options),
     /// Predict each page's class in each epoch, and score the predictions
@@ -147,6 +149,7 @@ fn run(cli: Cli) -> Result<u8, Error> {
         Command::Record(options) => show(options, how),
         Command::Replay(options) => show(*options, how),
         Command::Lifetime(options) => show(options, how),
+        Command::Classify(Classify::Compare(options)) => show(options, how),
         Command::Classify(Classify::Train(options)) => show(options, how),
         Command::Classify(Classify::Predict(options)) => show(options, how),
         Command::Profile(options) => show(options, how),

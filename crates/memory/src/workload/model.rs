@@ -1,7 +1,7 @@
 //! The trained workload classifier, and its file.
 
 use super::{Class, FEATURES, Forecast, Sample, Sampling};
-use nonvol_classify::Classifier;
+use nonvol_classify::{Classifier, Predictor};
 use serde::{Deserialize, Serialize};
 use std::sync::LazyLock;
 
@@ -25,8 +25,20 @@ pub struct Model {
 pub(super) struct Thresholds(pub [f32; 2]);
 
 impl Thresholds {
+    /// The terciles of those energies that are above zero, if there are at least three.
+    pub fn of(energies: impl Iterator<Item = f32>) -> Option<Self> {
+        let mut energies: Vec<f32> = energies.filter(|&energy| energy > 0.0).collect();
+        energies.sort_by(f32::total_cmp);
+        (energies.len() >= 3).then(|| Self([1, 2].map(|n| energies[n * energies.len() / 3 - 1])))
+    }
+
+    /// The most energy of each class but the last.
+    pub fn limits(self) -> [f32; 3] {
+        [0.0, self.0[0], self.0[1]]
+    }
+
     pub fn class(self, energy: f32) -> Class {
-        Class::ALL[[0.0, self.0[0], self.0[1]].iter().filter(|&&limit| energy > limit).count()]
+        Class::ALL[self.limits().iter().filter(|&&limit| energy > limit).count()]
     }
 }
 

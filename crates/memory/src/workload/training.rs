@@ -4,13 +4,16 @@ use super::model::{Thresholds, VERSION};
 use super::{Class, FEATURES, Model, Sample, Sampling, Scores};
 use crate::controller::{Controller, Watch};
 use crate::{Error, reservoir::Reservoir};
-use nonvol_classify::{Classifier, Dataset, Training};
+use nonvol_classify::{Classifier, Dataset, Training, comparison::Samples};
 use nonvol_trace::Reader;
 use rand::{RngExt, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;
 
 /// The most samples kept from one trace. A longer trace gives a uniform choice of this many.
 const MOST: usize = 100_000;
+
+const TOO_FEW: &str = "too few pages change in two whole epochs running to learn from; \
+                       use longer traces or a shorter epoch";
 
 /// The samples of one trace whose next epoch is whole.
 pub struct Examples {
@@ -53,20 +56,8 @@ impl Examples {
         let (mut held_out, fitting): (Vec<_>, Vec<_>) =
             samples.partition(|_| rng.random_ratio(1, 10));
 
-        let mut energies: Vec<f32> = fitting
-            .iter()
-            .map(|sample| sample.next_energy)
-            .filter(|&energy| energy > 0.0)
-            .collect();
-        if energies.len() < 3 {
-            return Err(
-                "too few pages change in two whole epochs running to learn from; use longer traces or a shorter epoch",
-            );
-        }
-        energies.sort_by(f32::total_cmp);
         let thresholds_pj =
-            Thresholds([1, 2].map(|third| energies[third * energies.len() / 3 - 1]));
-
+            Thresholds::of(fitting.iter().map(|sample| sample.next_energy)).ok_or(TOO_FEW)?;
         let mut data = Dataset::new(FEATURES.len(), Class::ALL.len());
         for sample in fitting {
             data.push(&sample.features, thresholds_pj.class(sample.next_energy) as u8);
@@ -83,6 +74,26 @@ impl Examples {
         let mut scores = Scores::default();
         held_out.iter().for_each(|sample| scores.add(&model, sample));
         Ok((model, scores))
+    }
+
+    /// The samples of traces that were sampled alike, for comparing classifiers. Each trace comes
+    /// with the number of its program. The error is for samples that leave nothing to learn.
+    pub fn pool(all: &[(Self, u32)]) -> Result<Samples, &'static str> {
+        let samples = all.iter().flat_map(|(examples, _)| &examples.samples);
+        Thresholds::of(samples.clone().map(|sample| sample.next_energy)).ok_or(TOO_FEW)?;
+        Ok(Samples {
+            width: FEATURES.len(),
+            rows: samples.clone().flat_map(|sample| sample.features).collect(),
+            programs: all.iter().flat_map(|(trace, at)| vec![*at; trace.count()]).collect(),
+            outcomes: samples.clone().map(|sample| sample.next_energy).collect(),
+            earlier: Some(samples.map(|sample| sample.energy).collect()),
+            classes: Class::ALL.len(),
+            // Training rows with no energies to cut leave one class above Normal.
+            cut: Some(|energies| {
+                let terciles = Thresholds::of(energies.iter().copied());
+                terciles.unwrap_or(Thresholds([f32::INFINITY; 2])).limits().into()
+            }),
+        })
     }
 
     /// The number of samples.

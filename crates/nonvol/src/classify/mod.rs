@@ -1,12 +1,17 @@
-//! `nonvol classify`: trains and applies the model that gives WHEAL its classes.
+//! `nonvol classify`: compares classifiers, and trains and applies the one that gives WHEAL its
+//! classes.
 
+pub mod compare;
 pub mod predict;
 pub mod train;
 
+use crate::{Error, input::Source};
 use nonvol_classify::Confusion;
-use nonvol_memory::workload::{Class, Model, Scores};
+use nonvol_device::{Device, Digital};
+use nonvol_memory::workload::{Class, Model, Sampling, Scores};
 use nonvol_report::{Table, number};
 use serde::Serialize;
+use std::path::{Path, PathBuf};
 
 /// How well one model predicted the next epoch's classes. A score with no pages behind it is NaN.
 #[derive(Clone, Debug, Serialize)]
@@ -34,13 +39,52 @@ pub struct Record {
 #[derive(Clone, Debug, Serialize)]
 pub struct ClassRecord {
     /// Its name.
-    pub class: &'static str,
-    /// The pages that truly had it.
+    pub class: String,
+    /// The samples that truly had it.
     pub samples: u64,
     /// The share of those that were predicted to.
     pub sensitivity: f64,
     /// The share of the others that were not.
     pub specificity: f64,
+}
+
+impl ClassRecord {
+    fn all(names: &[impl AsRef<str>], confusion: &Confusion) -> Vec<Self> {
+        let record = |(class, name): (usize, &str)| Self {
+            class: name.into(),
+            samples: confusion.support(class),
+            sensitivity: confusion.sensitivity(class),
+            specificity: confusion.specificity(class),
+        };
+        names.iter().map(AsRef::as_ref).enumerate().map(record).collect()
+    }
+}
+
+/// How the options `--epoch` and `--device` say that traces are sampled.
+fn sampling(epoch: u32, device: &str) -> Result<Sampling, Error> {
+    let most = Sampling::MAX_EPOCH;
+    Error::unless((1..=most).contains(&epoch), "epoch", format!("from 1 to {most}"))?;
+    Ok(Sampling::new(epoch, &crate::names::one_bit(Digital::load(device)?)?))
+}
+
+/// Whether a file's name is that of a table.
+fn is_table(path: &Path) -> bool {
+    let ending = path.extension().unwrap_or_default().to_ascii_lowercase();
+    ["csv", "tsv", "tab", "xlsx", "xlsm", "xls"].iter().any(|table| ending == *table)
+}
+
+/// The sources for a command that has no use for tables.
+fn only_traces(paths: &[PathBuf]) -> Result<Vec<Source<'_>>, Error> {
+    let cause = "a workload model is for traces; `nonvol classify compare` takes tables";
+    match paths.iter().find(|path| is_table(path)) {
+        Some(table) => Err(Error::in_file(table)(cause)),
+        None => Source::all(paths),
+    }
+}
+
+/// An error that blames all inputs together.
+fn in_all(names: impl IntoIterator<Item = String>, cause: impl std::fmt::Display) -> Error {
+    Error::Input(format!("{}: {cause}", Vec::from_iter(names).join(", ")))
 }
 
 /// The records of a model and of the baseline.
@@ -50,23 +94,15 @@ fn records(
     trace: Option<String>,
     split: &'static str,
 ) -> [Record; 2] {
-    let record = |name, confusion: &Confusion, predict_ns| {
-        let class = |class: Class| ClassRecord {
-            class: class.name(),
-            samples: confusion.support(class as usize),
-            sensitivity: confusion.sensitivity(class as usize),
-            specificity: confusion.specificity(class as usize),
-        };
-        Record {
-            trace: trace.clone(),
-            model: name,
-            split,
-            samples: confusion.total(),
-            accuracy: confusion.accuracy(),
-            balanced_accuracy: confusion.balanced_accuracy(),
-            classes: Class::ALL.map(class).into(),
-            predict_ns,
-        }
+    let record = |name, confusion: &Confusion, predict_ns| Record {
+        trace: trace.clone(),
+        model: name,
+        split,
+        samples: confusion.total(),
+        accuracy: confusion.accuracy(),
+        balanced_accuracy: confusion.balanced_accuracy(),
+        classes: ClassRecord::all(&Class::ALL.map(Class::name), confusion),
+        predict_ns,
     };
     [record("woa-elm", &scores.model, Some(model.predict_ns())), record("last", &scores.last, None)]
 }

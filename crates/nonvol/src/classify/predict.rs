@@ -1,8 +1,7 @@
 //! `nonvol classify predict`: the class of each page in each epoch, and how often it is right.
 
 use super::Record;
-use crate::input::{self, Source};
-use crate::{Command, Error, output::CsvOutput};
+use crate::{Command, Error, input, output::CsvOutput};
 use nonvol_memory::workload::{Class, Model, PagePrediction, Scores};
 use nonvol_report::{Report, Table, inert, number};
 use serde::{Deserialize, Serialize};
@@ -43,7 +42,8 @@ pub struct Workload {
 
 /// Classifies each trace.
 pub fn run(options: &Options) -> Result<Results, Error> {
-    let (sources, model) = (Source::all(&options.traces)?, input::model(options.model.as_deref())?);
+    let (sources, model) =
+        (super::only_traces(&options.traces)?, input::model(options.model.as_deref())?);
     let model = Model::or_built_in(model.as_ref());
     let header = ["trace", "epoch", "page", "predicted", "actual"];
     let create = |path| CsvOutput::create(path, options.inputs(), &header);

@@ -8,8 +8,7 @@ use crate::{
     progress,
 };
 use nonvol_classify::{Training, whales::Pod};
-use nonvol_device::{Device, Digital};
-use nonvol_memory::workload::{Examples, Sampling};
+use nonvol_memory::workload::Examples;
 use nonvol_report::{Report, Table, number};
 use serde::{Deserialize, Serialize};
 use std::path::{Path, PathBuf};
@@ -83,17 +82,12 @@ pub struct Results {
 /// Trains a model and writes its file.
 pub fn run(options: &Options) -> Result<Results, Error> {
     let &Options { epoch, hidden, ridge, whales, rounds, seed, .. } = options;
-    Error::unless(
-        (1..=Sampling::MAX_EPOCH).contains(&epoch),
-        "epoch",
-        format!("from 1 to {}", Sampling::MAX_EPOCH),
-    )?;
     Error::unless((1..=4096).contains(&hidden), "hidden", "from 1 to 4096")?;
     Error::unless(ridge > 0.0 && ridge.is_finite(), "ridge", "above 0")?;
     Error::unless((1..=1000).contains(&whales), "whales", "from 1 to 1000")?;
     Error::unless(rounds <= 10_000, "rounds", "at most 10000")?;
-    let sampling = Sampling::new(epoch, &crate::names::one_bit(Digital::load(&options.device)?)?);
-    let sources = Source::all(&options.traces)?;
+    let sampling = super::sampling(epoch, &options.device)?;
+    let sources = super::only_traces(&options.traces)?;
     let output = Output::create(&options.output, options.inputs(), Access::Usual)?;
 
     let gather = |source: Source, trace: &mut _| {
@@ -102,11 +96,8 @@ pub fn run(options: &Options) -> Result<Results, Error> {
     let examples = Source::read_all(&sources, "Reading", gather)?;
     let bar = progress::bar("Training", Some((whales * (rounds + 1)) as u64));
     let training = Training { hidden, ridge, pod: Pod { whales, rounds }, seed };
-    let (model, scores) =
-        Examples::train(&examples, &training, &|| bar.inc(1)).map_err(|cause| {
-            let names: Vec<String> = sources.iter().map(|source| source.name()).collect();
-            Error::Input(format!("{}: {cause}", names.join(", ")))
-        })?;
+    let (model, scores) = Examples::train(&examples, &training, &|| bar.inc(1))
+        .map_err(|cause| super::in_all(sources.iter().map(|source| source.name()), cause))?;
 
     output.commit_text(&model.to_json())?;
     Ok(Results {

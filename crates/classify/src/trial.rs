@@ -1,0 +1,32 @@
+//! The training data as a search sees it: rows to fit candidates to, and rows to score them on.
+
+use crate::{Confusion, Dataset, Predictor};
+use rand::Rng;
+
+/// The most rows that a candidate is fitted and scored on. The winner is then fitted to all rows.
+const SEARCH_ROWS: usize = 10_000;
+
+/// Training data, with 70 % of a sample for fitting candidates and 30 % for scoring them.
+pub struct Trial<'a> {
+    /// What the winner is fitted to.
+    pub all: &'a Dataset,
+    /// What candidates are fitted to.
+    pub fitting: Dataset,
+    validation: Dataset,
+    step: &'a (dyn Fn() + Sync),
+}
+
+impl<'a> Trial<'a> {
+    pub(crate) fn new(all: &'a Dataset, rng: &mut impl Rng, step: &'a (dyn Fn() + Sync)) -> Self {
+        let [fitting, validation] = all.split(SEARCH_ROWS, rng);
+        Self { all, fitting, validation, step }
+    }
+
+    /// A candidate's balanced accuracy on the validation rows, or NaN if there are none.
+    pub fn score(&self, candidate: &dyn Predictor) -> f64 {
+        let predictions = candidate.predict(self.validation.rows());
+        (self.step)();
+        Confusion::of(self.all.classes(), self.validation.labels(), &predictions)
+            .balanced_accuracy()
+    }
+}
