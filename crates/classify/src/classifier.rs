@@ -2,7 +2,7 @@
 
 use crate::{Dataset, Predictor, Trial, ridge::Ridge, whales::Pod};
 use nonvol_elm::{Elm, FAN_IN, Scale, Unit};
-use rand::{Rng, RngExt, SeedableRng};
+use rand::{Rng, RngExt, SeedableRng, distr::weighted::WeightedIndex};
 use rand_xoshiro::Xoshiro256PlusPlus;
 use serde::{Deserialize, Serialize};
 
@@ -21,7 +21,7 @@ pub struct Training {
 
 impl Default for Training {
     fn default() -> Self {
-        Self { hidden: 512, ridge: 100.0, pod: Pod { whales: 8, rounds: 12 }, seed: 0 }
+        Self { hidden: 256, ridge: 100.0, pod: Pod { whales: 8, rounds: 12 }, seed: 0 }
     }
 }
 
@@ -57,13 +57,33 @@ pub(crate) struct Family<'a> {
     fitting: Ridge,
 }
 
+/// How often each feature is drawn as an input. One whose mean differs between the classes is drawn
+/// more often, and the rest evenly, since they may tell in other ways.
+fn relevance(data: &Dataset, scales: &[Scale]) -> Vec<f64> {
+    let (weights, classes) = (data.weights(), data.classes() as f64);
+    let relevance = |(feature, scale): (usize, &Scale)| {
+        let mut means = vec![0.0; data.classes()];
+        for ((value, &label), weight) in data.column(feature).zip(data.labels()).zip(&weights) {
+            let share = f64::from(*weight) * classes / weights.len() as f64;
+            means[usize::from(label)] += share * f64::from(scale.apply(value));
+        }
+        let centre = means.iter().sum::<f64>() / classes;
+        let variance = means.iter().map(|mean| (mean - centre).powi(2)).sum::<f64>() / classes;
+        0.02 + variance.min(1.0).powi(2)
+    };
+    scales.iter().enumerate().map(relevance).collect()
+}
+
 impl<'a> Family<'a> {
     /// Input weights and biases lie within ± this.
     pub const BOUND: f32 = 3.0;
 
     pub fn new(trial: &'a Trial, hidden: usize, rng: &mut impl Rng) -> Self {
-        let any_inputs = |_| [(); FAN_IN].map(|()| rng.random_range(0..trial.all.width()) as u8);
-        let (scales, wiring) = (trial.all.scales(), (0..hidden).map(any_inputs).collect());
+        let scales = trial.all.scales();
+        let chances =
+            WeightedIndex::new(relevance(trial.all, &scales)).expect("all are above zero");
+        let wiring =
+            (0..hidden).map(|_| [(); FAN_IN].map(|()| rng.sample(&chances) as u8)).collect();
         Self { fitting: Ridge::new(&trial.fitting, &scales), trial, scales, wiring }
     }
 

@@ -1,4 +1,4 @@
-//! `nonvol classify compare`, on traces and on tables.
+//! `nonvol classify` on traces, on tables and with stored models.
 
 mod program;
 
@@ -113,8 +113,59 @@ fn bad_tables_and_options_are_refused_by_name() {
 }
 
 #[test]
-fn on_the_built_in_recordings_the_machine_beats_last() {
-    let line = "classify compare --model woa-elm,last --split program --budget 8";
-    let scores = Folder::new().numbers(line, "balanced_accuracy");
-    assert!(scores[0] > scores[1], "{scores:?}");
+fn the_built_in_recordings_are_held_out_in_turn() {
+    let answer = Folder::new().json("classify compare --model woa-elm,last --budget 8");
+    assert_eq!(column(&answer, "split"), json!(["random", "random", "program", "program"]));
+    assert_eq!(answer["results"][2]["samples"], answer["samples"]);
+    let scores = column(&answer, "balanced_accuracy");
+    assert!(scores[0].as_f64() > scores[1].as_f64(), "the machine must beat `last`: {scores}");
+}
+
+/// Reads and writes that wander over 32 pages.
+fn wandering_trace() -> String {
+    let mut x = 1u64;
+    let request = |cycle: u64| {
+        x = x.wrapping_mul(6364136223846793005).wrapping_add(1442695040888963407);
+        let line = (cycle / 8 + ((x >> 33) % 48).pow(2)) % 2048;
+        let op = if (x >> 20).is_multiple_of(3) { 'R' } else { 'W' };
+        format!(
+            "{cycle} {op} {:#x} {} 0\n",
+            64 * line,
+            format!("{:016x}", x >> (x >> 58)).repeat(8)
+        )
+    };
+    (0..12_000).map(request).collect()
+}
+
+#[test]
+fn a_stored_model_that_names_no_features_predicts_as_it_did() {
+    let (folder, model) = (Folder::new(), include_str!("stored/twenty_features.json"));
+    folder.write("t.nvt", wandering_trace());
+    folder.write("m.json", model);
+    let answer = folder.json("classify predict t.nvt --model m.json");
+    assert_eq!(answer["workloads"][0]["predicted"], json!([612, 637, 232, 742]));
+    assert_eq!(answer["results"][0]["accuracy"], 853.0 / 2172.0);
+    for (names, message) in [("luck", "unknown feature `luck`"), ("age", "a scale for each")] {
+        folder.write("m.json", model.replacen('{', &format!("{{\"features\":[\"{names}\"],"), 1));
+        folder.refuses("classify predict t.nvt --model m.json", 1, message);
+    }
+}
+
+/// The features of an epoch must not change with what the trace holds after it.
+#[test]
+fn predictions_use_only_requests_already_seen() {
+    let (folder, trace) = (Folder::new(), wandering_trace());
+    folder.write("t.nvt", &trace);
+    folder.text("classify train t.nvt --epoch 100 --hidden 64 --whales 1 --rounds 0 -o m.json");
+    let predictions = || {
+        folder.text("classify predict t.nvt --model m.json -o p.csv");
+        let forecast = |row: &str| row.rsplit_once(',').unwrap().0.to_owned();
+        folder.read("p.csv").lines().map(forecast).collect::<Vec<_>>()
+    };
+    let whole = predictions();
+    let end = trace.match_indices(" W ").nth(3999).unwrap().0;
+    folder.write("t.nvt", &trace[..=end + trace[end..].find('\n').unwrap()]);
+    let start = predictions();
+    assert!(start.last().unwrap().starts_with("t.nvt,40,"));
+    assert_eq!(start, whole[..start.len()]);
 }

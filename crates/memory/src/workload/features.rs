@@ -1,15 +1,15 @@
 //! Page statistics, and the features that they give at the end of each epoch.
 
-use super::Forecast;
+use super::{Forecast, residence::Residence, trend::Trend};
 use crate::PAGE_LINES;
 use nonvol_codec::{Line, schemes::Fpc, vectorised};
 use nonvol_device::{Digital, Picojoules};
 use nonvol_trace::Request;
 use serde::{Deserialize, Serialize};
 
-/// The names of a page's features. Each is given as ln(1 + x), and uses only requests already seen.
-/// Times are in writes, and "late" is the epoch's last quarter.
-pub const FEATURES: [&str; 20] = [
+/// The names of a page's features. They use only requests already seen, and each but `trend_chance`
+/// is given as ln(1 + x). Times are in writes, and "late" is the epoch's last quarter.
+pub const FEATURES: [&str; STATISTICS + 2] = [
     "writes",
     "reads",
     "lines_written",
@@ -30,7 +30,19 @@ pub const FEATURES: [&str; 20] = [
     "total_energy",
     "total_lines_written",
     "age",
+    "lines_cached",
+    "energy_cached",
+    "total_energy_per_write",
+    "mean_energy",
+    "lines_never_written",
+    "trend_chance",
+    "trend_energy",
 ];
+
+/// The features that come from the page alone. The [`Trend`] adds the others.
+pub(super) const STATISTICS: usize = 25;
+/// The place of `mean_energy`.
+pub(super) const MEAN_ENERGY: usize = 23;
 
 /// How samples are taken. Energy is that of the bits that differ, whatever the scheme.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -111,10 +123,14 @@ impl Page {
         }
     }
 
-    fn features(&self, time: u64) -> [f32; FEATURES.len()] {
+    /// `cached` is the number of lines that are likely to be in the cache still.
+    fn statistics(&self, time: u64, epoch: u32, cached: f32) -> [f32; STATISTICS] {
         let now = &self.now;
         let per_write = |total: u32| total as f32 / now.writes as f32;
         let lines = |mask: u64| mask.count_ones() as f32;
+        let (age, total_energy) = ((time - self.first_touch) as f32, self.total_energy as f32);
+        let energy_per_write = total_energy / self.total_writes as f32;
+        let dirty_share = self.total_writes as f32 / (self.total_reads as f32 - cached).max(1.0);
         [
             now.writes as f32,
             now.reads as f32,
@@ -133,9 +149,14 @@ impl Page {
             lines(self.read_not_written & now.read),
             self.total_writes as f32,
             self.total_reads as f32,
-            self.total_energy as f32,
+            total_energy,
             lines(self.ever_written),
-            (time - self.first_touch) as f32,
+            age,
+            cached,
+            cached * dirty_share.min(1.0) * energy_per_write,
+            energy_per_write,
+            total_energy / (age / epoch as f32 + 1.0),
+            lines(!self.ever_written),
         ]
         .map(f32::ln_1p)
     }
@@ -153,15 +174,28 @@ pub(crate) struct Sampler {
     written: Vec<u32>,
     /// The last epoch's samples, which wait for their next energy.
     waiting: Vec<Sample>,
+    residence: Residence,
+    trend: Trend,
 }
 
 impl Sampler {
     /// The statistics kept for each page.
-    pub const PAGE_BYTES: usize = size_of::<Page>();
+    pub const PAGE_BYTES: usize = size_of::<Page>() + size_of::<[u32; PAGE_LINES]>();
 
     pub fn new(sampling: Sampling) -> Self {
-        let (pages, image, written, waiting) = Default::default();
-        Self { sampling, pages, image, time: 0, into_epoch: 0, epoch: 0, written, waiting }
+        let (pages, image, written, waiting, residence, trend) = Default::default();
+        Self {
+            sampling,
+            pages,
+            image,
+            time: 0,
+            into_epoch: 0,
+            epoch: 0,
+            written,
+            waiting,
+            residence,
+            trend,
+        }
     }
 
     /// A place's page and the line's bit in its masks. Pages and lines come in order of first use.
@@ -170,6 +204,7 @@ impl Sampler {
         let page = place as usize / PAGE_LINES;
         if page == self.pages.len() {
             self.pages.push(Page { first_touch: self.time, ..Page::default() });
+            self.residence.add_page();
         }
         self.pages[page].catch_up(self.epoch);
         (&mut self.pages[page], 1 << (place as usize % PAGE_LINES))
@@ -188,6 +223,7 @@ impl Sampler {
         page.read_not_written |= line;
         page.last_read = time;
         page.total_reads += 1;
+        self.residence.enter(place);
     }
 
     /// Notes a write to the line with this id, and says whether that ends the epoch.
@@ -210,6 +246,7 @@ impl Sampler {
         page.now.energy += energy.0 as f32;
         page.now.late_energy += if late { energy.0 as f32 } else { 0.0 };
         page.now.written |= line;
+        let was_read = page.read_not_written & line != 0;
         page.read_not_written &= !line;
         page.ever_written |= line;
         page.last_write = time;
@@ -218,6 +255,9 @@ impl Sampler {
         if page.now.writes == 1 {
             self.written.push(place / PAGE_LINES as u32);
         }
+        if was_read {
+            self.residence.leave(place);
+        }
         self.time += 1;
         self.into_epoch += 1;
         self.into_epoch == self.sampling.epoch
@@ -225,18 +265,23 @@ impl Sampler {
 
     /// Takes this epoch's samples, and gives those of the epoch before, which are now complete.
     pub fn end_epoch(&mut self) -> Vec<Sample> {
-        let sample = |page: u32| {
-            let statistics = &self.pages[page as usize];
-            let (features, energy) = (statistics.features(self.time), statistics.now.energy);
-            Sample { page, features, energy, next_energy: 0.0, forecast: Forecast::UNSEEN }
-        };
-        let mut complete =
-            std::mem::replace(&mut self.waiting, self.written.drain(..).map(sample).collect());
+        let mut complete = std::mem::take(&mut self.waiting);
         for sample in &mut complete {
             let page = &mut self.pages[sample.page as usize];
             page.catch_up(self.epoch);
             sample.next_energy = page.now.energy;
         }
+        self.trend.learn(&complete);
+
+        let horizon = self.residence.end_epoch();
+        let sample = |page: u32| {
+            let record = &self.pages[page as usize];
+            let cached = self.residence.count_within(page, record.read_not_written, horizon);
+            let statistics = record.statistics(self.time, self.sampling.epoch, cached as f32);
+            let (features, energy) = (self.trend.extend(statistics), record.now.energy);
+            Sample { page, features, energy, next_energy: 0.0, forecast: Forecast::UNSEEN }
+        };
+        self.waiting = self.written.drain(..).map(sample).collect();
         (self.epoch, self.into_epoch) = (self.epoch + 1, 0);
         complete
     }
@@ -274,6 +319,9 @@ mod tests {
 
         // FPC takes 7 and then 11 bits for the one word, and 12 for the two runs of zeros.
         let expected = [2, 1, 1, 1, 15, 21, 11, 0, 3, 4, 1, 1, 0, 2, 1, 3, 3, 14, 1, 12];
-        assert_eq!(third[1].features, expected.map(|x| (x as f32).ln_1p()));
+        assert_eq!(third[1].features[..20], expected.map(|x| (x as f32).ln_1p()));
+        // No line that was read came back in the third epoch, so none counts as cached.
+        assert_eq!(third[1].features[20..25], [0.0, 0.0, 14.0 / 3.0, 3.5, 63.0].map(f32::ln_1p));
+        assert_eq!(FEATURES[MEAN_ENERGY], "mean_energy");
     }
 }

@@ -5,8 +5,10 @@
 
 mod features;
 mod model;
+mod residence;
 mod scoring;
 mod training;
+mod trend;
 
 pub use features::{FEATURES, Sampling};
 pub(crate) use features::{Sample, Sampler};

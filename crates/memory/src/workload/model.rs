@@ -5,7 +5,7 @@ use nonvol_classify::{Classifier, Predictor};
 use serde::{Deserialize, Serialize};
 use std::sync::LazyLock;
 
-/// The version of the model file format. It also fixes the list of features.
+/// The version of the model file format.
 pub(super) const VERSION: u32 = 1;
 
 /// Predicts a page's class in the next epoch. It is stored as JSON.
@@ -17,7 +17,34 @@ pub struct Model {
     pub trained_on: Vec<String>,
     pub(crate) sampling: Sampling,
     pub(super) thresholds_pj: Thresholds,
-    pub(crate) classifier: Classifier,
+    /// The classifier's inputs. A file that names none uses the first twenty.
+    #[serde(default = "first_twenty")]
+    pub(super) features: Vec<Feature>,
+    pub(super) classifier: Classifier,
+}
+
+/// A place in [`FEATURES`], which is stored by its name.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(try_from = "String", into = "&str")]
+pub(super) struct Feature(pub usize);
+
+fn first_twenty() -> Vec<Feature> {
+    (0..20).map(Feature).collect()
+}
+
+impl TryFrom<String> for Feature {
+    type Error = String;
+
+    fn try_from(name: String) -> Result<Self, String> {
+        let place = FEATURES.iter().position(|&known| known == name);
+        place.map(Self).ok_or_else(|| format!("unknown feature `{name}`"))
+    }
+}
+
+impl From<Feature> for &str {
+    fn from(feature: Feature) -> Self {
+        FEATURES[feature.0]
+    }
 }
 
 /// The most energy of a Medium page, and of a Heavy one.
@@ -67,8 +94,10 @@ impl Model {
         }
         let model: Self = serde_json::from_str(text).map_err(invalid)?;
         let elm = model.classifier.elm();
-        if (elm.scales.len(), elm.offsets.len()) != (FEATURES.len(), Class::ALL.len()) {
-            return Err(format!("a workload model has {} features and 4 classes", FEATURES.len()));
+        if (elm.scales.len(), elm.offsets.len()) != (model.features.len(), Class::ALL.len()) {
+            return Err(
+                "a workload model has a scale for each of its features, and 4 classes".into()
+            );
         }
         if !(1..=Sampling::MAX_EPOCH).contains(&model.sampling.epoch) {
             return Err(format!("`epoch` must be from 1 to {}", Sampling::MAX_EPOCH));
@@ -99,7 +128,7 @@ impl Model {
     /// Times one prediction in a batch, on this machine.
     pub fn predict_ns(&self) -> f64 {
         const ROWS: usize = 1024;
-        let rows = vec![1.0; ROWS * FEATURES.len()];
+        let rows = vec![1.0; ROWS * self.features.len()];
         let start = std::time::Instant::now();
         std::hint::black_box(self.classifier.predict(&rows));
         start.elapsed().as_nanos() as f64 / ROWS as f64
@@ -107,7 +136,10 @@ impl Model {
 
     /// Gives each sample its predicted and its true class.
     pub(crate) fn forecast(&self, samples: &mut [Sample]) {
-        let rows: Vec<f32> = samples.iter().flat_map(|sample| sample.features).collect();
+        let mut rows = Vec::with_capacity(samples.len() * self.features.len());
+        for sample in &*samples {
+            rows.extend(self.features.iter().map(|feature| sample.features[feature.0]));
+        }
         for (sample, predicted) in samples.iter_mut().zip(self.classifier.predict(&rows)) {
             let truth = self.thresholds_pj.class(sample.next_energy);
             sample.forecast = Forecast::new(Class::ALL[usize::from(predicted)], truth);

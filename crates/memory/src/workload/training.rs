@@ -1,6 +1,6 @@
 //! Gathers labelled samples from traces, and fits a model to them.
 
-use super::model::{Thresholds, VERSION};
+use super::model::{Feature, Thresholds, VERSION};
 use super::{Class, FEATURES, Model, Sample, Sampling, Scores};
 use crate::controller::{Controller, Watch};
 use crate::{Error, reservoir::Reservoir};
@@ -67,6 +67,7 @@ impl Examples {
             trained_on: all.iter().map(|examples| examples.name.clone()).collect(),
             sampling: all[0].sampling,
             thresholds_pj,
+            features: (0..FEATURES.len()).map(Feature).collect(),
             classifier: Classifier::train(&data, training, step),
         };
         model.classifier.elm().check()?;
