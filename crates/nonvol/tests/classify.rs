@@ -54,8 +54,12 @@ fn a_profile_hides_its_energy_and_has_a_last_class() {
     let line = "classify compare - --model last,tree --split program --exclude time_s < p.csv";
     let answer = folder.json(line);
     assert_eq!(answer["features"], json!(["threads"]));
-    // Each run goes N N V V M M twice, and its first row is taken for Normal.
-    assert_eq!(answer["results"][0]["confusion"], json!([[6, 2, 0], [0, 4, 4], [4, 0, 4]]));
+    // Each run's energies go 0 0 1 1 2 2 twice, and the row before its first is taken for Normal.
+    let counts = json!([[6, 0, 2, 0], [4, 4, 0, 0], [0, 4, 4, 0], [0, 0, 0, 0]]);
+    assert_eq!(answer["results"][0]["confusion"], counts);
+    let as_written =
+        folder.json("classify compare p.csv --model last --split program --label class");
+    assert_eq!(as_written["results"][0]["confusion"], json!([[6, 2, 0], [0, 4, 4], [4, 0, 4]]));
     assert_eq!(answer["results"][1]["balanced_accuracy"], 1.0 / 3.0);
 
     let options = compare::Options { model: vec!["last".into()], ..Default::default() };

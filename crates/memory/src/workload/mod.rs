@@ -17,6 +17,7 @@ pub use scoring::{PagePrediction, Scores};
 pub use training::Examples;
 
 use bytemuck::{Pod, Zeroable};
+use model::Thresholds;
 use nonvol_codec::CLASSES;
 
 /// A page's write energy in one epoch. The last three split the training data's energies evenly.
@@ -36,6 +37,13 @@ impl Class {
     /// The name in results.
     pub fn name(self) -> &'static str {
         ["normal", "medium", "heavy", "very-heavy"][self as usize]
+    }
+
+    /// The most energy of each class but the last, for these training energies. Too few to cut into
+    /// thirds leave only Normal and Medium.
+    pub fn limits(energies: &[f32]) -> Vec<f32> {
+        let terciles = Thresholds::of(energies.iter().copied());
+        terciles.unwrap_or(Thresholds([f32::INFINITY; 2])).limits().into()
     }
 
     /// The classes, by their number.

@@ -89,11 +89,7 @@ impl Examples {
             outcomes: samples.clone().map(|sample| sample.next_energy).collect(),
             earlier: Some(samples.map(|sample| sample.energy).collect()),
             classes: Class::ALL.len(),
-            // Training rows with no energies to cut leave one class above Normal.
-            cut: Some(|energies| {
-                let terciles = Thresholds::of(energies.iter().copied());
-                terciles.unwrap_or(Thresholds([f32::INFINITY; 2])).limits().into()
-            }),
+            cut: Some(Class::limits),
         })
     }
 

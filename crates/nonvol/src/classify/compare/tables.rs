@@ -4,7 +4,8 @@ use super::programs::{self, Numbering};
 use super::{Gathered, Open, Options, column::Column};
 use crate::{Error, classify::in_all, progress};
 use itertools::Itertools;
-use nonvol_classify::{MAX_CLASSES, MAX_FEATURES, comparison::Samples};
+use nonvol_classify::comparison::{Cut, Samples};
+use nonvol_classify::{MAX_CLASSES, MAX_FEATURES};
 use nonvol_memory::workload::Class;
 use nonvol_report::number;
 use nonvol_table::{Row, Table};
@@ -22,8 +23,14 @@ struct Rows {
     labels: Vec<u8>,
     programs: Numbering,
     groups: Vec<u32>,
-    /// The row before each row in its run, if every table is a profile.
-    earlier: Option<Vec<Option<usize>>>,
+    /// What profiles add, if every table is one.
+    intervals: Option<Vec<Interval>>,
+}
+
+struct Interval {
+    energy: f32,
+    /// The row before it in its run.
+    earlier: Option<usize>,
 }
 
 pub(super) fn gather(
@@ -37,7 +44,7 @@ pub(super) fn gather(
     let (label, group) = (options.label.as_deref().unwrap_or("class"), options.group.as_deref());
     let known = [label, group.unwrap_or("program")];
     let (mut rows, _spinner) = (Rows::default(), progress::spinner("Reading"));
-    rows.earlier = Some(Vec::new());
+    rows.intervals = Some(Vec::new());
     for (at, program) in programs::of_inputs(&inputs, &options.same)?.iter().enumerate() {
         let name = if inputs[at] == "-" { "standard input" } else { &inputs[at] };
         let table = Table::new(name, open(at)?, &known)?;
@@ -56,10 +63,10 @@ pub(super) fn gather(
             unused.push(if at == 0 { Some(table.require(name)?) } else { table.column(name) });
         }
         let places = rows.match_columns(&table, &unused, at == 0, name)?;
-        rows.earlier = rows.earlier.filter(|_| is_profile);
+        rows.intervals = rows.intervals.filter(|_| is_profile);
         rows.read(table, &places, label, group.ok_or(program.as_str()))?;
     }
-    rows.finish(inputs)
+    rows.finish(inputs, options.label.is_none())
 }
 
 impl Rows {
@@ -95,7 +102,7 @@ impl Rows {
         label: usize,
         group: Result<usize, &str>,
     ) -> Result<(), Error> {
-        let time = table.column(PROFILE[1]).filter(|_| self.earlier.is_some());
+        let [_, time, energy] = PROFILE.map(|name| table.column(name));
         let mut latest = rustc_hash::FxHashMap::default();
         while let Some(row) = table.next_row()? {
             if (self.labels.len() + 1) * (places.len() + 2) > MOST_CELLS {
@@ -103,10 +110,13 @@ impl Rows {
             }
             let program = group.map_or_else(Ok, |column| filled(row, column))?;
             let (program, class) = (self.programs.number(program), self.class(row, label)?);
-            if let (Some(earlier), Some(time)) = (&mut self.earlier, time) {
+            if let (Some(intervals), Some(time), Some(energy)) = (&mut self.intervals, time, energy)
+            {
                 // Where the time steps back, another run of the program starts.
                 let now = (row.number(time)?, self.labels.len());
-                earlier.push(latest.insert(program, now).filter(|b| b.0 < now.0).map(|b| b.1));
+                let earlier = latest.insert(program, now).filter(|b| b.0 < now.0).map(|b| b.1);
+                let energy = row.number(energy)?.ok_or_else(|| row.error(energy, "it is empty"))?;
+                intervals.push(Interval { energy: energy as f32, earlier });
             }
             self.labels.push(class);
             self.groups.push(program);
@@ -131,7 +141,9 @@ impl Rows {
         }
     }
 
-    fn finish(self, inputs: Vec<String>) -> Result<Gathered, Error> {
+    /// A profile's own classes were cut from all of its rows, test rows included. With `cut_anew`,
+    /// each fold cuts them from its training rows.
+    fn finish(self, inputs: Vec<String>, cut_anew: bool) -> Result<Gathered, Error> {
         let (mut features, mut others) = (Vec::new(), Vec::new());
         for column in &self.columns {
             match column.is_feature().map_err(Error::Input)? {
@@ -164,22 +176,32 @@ impl Rows {
         }
         let rank = |name| classes.iter().take_while(|&&class| class != name).count() as f32;
         let ranks: Vec<f32> = self.classes.names.iter().map(rank).collect();
-        let outcomes: Vec<f32> = self.labels.iter().map(|&at| ranks[usize::from(at)]).collect();
-        let class_before = |row: &Option<usize>| row.map_or(0.0, |row| outcomes[row]);
+        let (outcomes, classes, cut): (Vec<f32>, Vec<String>, Option<Cut>) = match &self.intervals {
+            Some(intervals) if cut_anew => {
+                notes.push("The classes are cut from the training rows' energy_j.".into());
+                let classes = Class::ALL.map(|class| class.name().into()).into();
+                (intervals.iter().map(|row| row.energy).collect(), classes, Some(Class::limits))
+            }
+            _ => {
+                let outcomes = self.labels.iter().map(|&at| ranks[usize::from(at)]).collect();
+                (outcomes, classes.into_iter().cloned().collect(), None)
+            }
+        };
+        let before = |interval: &Interval| interval.earlier.map_or(0.0, |row| outcomes[row]);
         let row = |row: usize| features.iter().map(move |column| column.values[row]);
         Ok(Gathered {
             samples: Samples {
                 width: features.len(),
                 rows: (0..outcomes.len()).flat_map(row).collect(),
                 programs: self.groups,
-                earlier: self.earlier.map(|rows| rows.iter().map(class_before).collect()),
+                earlier: self.intervals.map(|rows| rows.iter().map(before).collect()),
                 outcomes,
                 classes: classes.len(),
-                cut: None,
+                cut,
             },
             inputs,
             features: features.iter().map(|column| column.name.clone()).collect(),
-            classes: classes.into_iter().cloned().collect(),
+            classes,
             programs: self.programs.names,
             epoch: None,
             notes,
