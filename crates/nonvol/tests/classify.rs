@@ -40,7 +40,7 @@ fn a_table_needs_only_a_label_and_numbers() {
     let models = ["woa-elm", "elm", "random-elm", "svm", "knn", "tree", "mlp", "deep-mlp", "bayes"];
     assert_eq!(column(&answer, "model"), json!(models));
     assert_eq!(column(&answer, "confusion"), json!(vec![[[6, 0], [0, 6]]; 9]));
-    assert_eq!(answer["features"], json!(["size", "one"]));
+    assert_eq!(answer["features"], json!(["one", "size"]));
     assert_eq!(answer["results"][0]["classes"][0]["class"], "007");
     for note in ["not numbers: id", "last is left out", "program split is left out"] {
         assert!(folder.read("t.html").contains(note), "{note}");

@@ -145,7 +145,8 @@ impl Rows {
     /// each fold cuts them from its training rows.
     fn finish(self, inputs: Vec<String>, cut_anew: bool) -> Result<Gathered, Error> {
         let (mut features, mut others) = (Vec::new(), Vec::new());
-        for column in &self.columns {
+        // The order of the columns must not sway a random choice or a tie.
+        for column in self.columns.iter().sorted_by_key(|column| column.name.to_lowercase()) {
             match column.is_feature().map_err(Error::Input)? {
                 true => features.push(column),
                 false => others.push(&column.name),
@@ -183,6 +184,9 @@ impl Rows {
                 (intervals.iter().map(|row| row.energy).collect(), classes, Some(Class::limits))
             }
             _ => {
+                let sizes = self.labels.iter().counts();
+                let lone = (0..).zip(&self.classes.names).filter(|(at, _)| sizes[at] == 1);
+                notes.extend(lone.map(|(_, name)| format!("The class `{name}` has only one row.")));
                 let outcomes = self.labels.iter().map(|&at| ranks[usize::from(at)]).collect();
                 (outcomes, classes.into_iter().cloned().collect(), None)
             }
