@@ -11,7 +11,7 @@ pub use options::Options;
 pub use results::{ProgramRecord, Record, Results};
 
 use crate::input::{self, Source};
-use crate::{Command, Error, progress};
+use crate::{Command, Error, progress, recordings};
 use itertools::Itertools;
 use nonvol_classify::comparison::{MOST_FOLDS, Samples, Split};
 use nonvol_report::number;
@@ -23,7 +23,7 @@ use std::path::Path;
 /// The most samples that are compared on. Any more give a uniform choice of this many.
 const MOST_SAMPLES: usize = 200_000;
 /// The epoch for the built-in recordings, which are too short for the usual one.
-const SHORT_EPOCH: u32 = 2000;
+const SHORT_EPOCH: u32 = 500;
 
 /// Samples, and the names that their numbers stand for.
 struct Gathered {
@@ -41,7 +41,8 @@ pub fn run(options: &Options) -> Result<Results, Error> {
     let paths = &options.inputs;
     if paths.is_empty() {
         let epoch = options.epoch.or(Some(SHORT_EPOCH));
-        return on_traces(&crate::demo::RECORDINGS, &Options { epoch, ..options.clone() });
+        let sources = [&recordings::EVERYDAY[..], &recordings::MEDICAL].map(recordings::sources);
+        return on_traces(&sources.concat(), &Options { epoch, ..options.clone() });
     }
     let sources = Source::all(paths)?;
     let place = |path: &Path| fs::canonicalize(path).unwrap_or_else(|_| path.into());

@@ -31,7 +31,7 @@ pub struct Options {
     /// Seed of every random choice
     #[arg(long, value_name = "N", default_value_t)]
     pub seed: u64,
-    /// Writes in an epoch [default: 10000, or 2000 for the short built-in recordings]
+    /// Writes in an epoch [default: 10000, or 500 for the short built-in recordings]
     #[arg(long, value_name = "WRITES", help_heading = "Traces")]
     pub epoch: Option<u32>,
     /// The device whose SET and RESET energies define the classes [default: pcm]
