@@ -1,13 +1,14 @@
-//! Replay and both kinds of lifetime, on a made-up program of 65,536 lines.
+//! Replay, timing and both kinds of lifetime, on a made-up program of 65,536 lines.
 
 #[path = "../tests/programs/mod.rs"]
 mod programs;
 
 use divan::Bencher;
 use nonvol_codec::schemes;
+use nonvol_device::{Device, Digital};
 use nonvol_memory::lifetime::{Design, Lap, Study};
 use nonvol_memory::replay::{Contender, Replay};
-use nonvol_memory::{levellers, workload::Model};
+use nonvol_memory::{levellers, timing::Timing, workload::Model};
 use nonvol_trace::Reader;
 use std::{io::Cursor, sync::LazyLock};
 
@@ -33,6 +34,14 @@ fn replay(bencher: Bencher, scheme: &str) {
     bencher
         .counter(WRITES)
         .bench(|| Replay::default().run(&mut trace(), &[contender(scheme)]).unwrap());
+}
+
+/// Each write comes a cycle after the last, so the queues are always full.
+#[divan::bench(args = ["pcm", "dram", "pcm-mlc"], sample_count = 10)]
+fn timed_replay(bencher: Bencher, device: &str) {
+    let timing = Timing { devices: vec![Digital::load(device).unwrap()], ..Timing::default() };
+    let replay = Replay { timing: Some(&timing), ..Replay::default() };
+    bencher.counter(WRITES).bench(|| replay.run(&mut trace(), &[contender("fnw32")]).unwrap());
 }
 
 #[divan::bench(args = levellers::ALL.iter().map(|leveller| leveller.name), sample_count = 3)]

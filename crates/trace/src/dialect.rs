@@ -24,7 +24,7 @@ pub enum Dialect {
 pub enum Clock {
     /// The cycles of a processor, or its instructions.
     Processor,
-    /// The cycles of the memory's bus. A trace without times has one request in each.
+    /// The cycles of the memory's bus. A trace without times has all requests in cycle 0.
     Memory,
     /// Cycles at [`Clock::USUAL_HZ`], into which the trace's own seconds were turned.
     Usual,

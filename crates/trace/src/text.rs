@@ -60,12 +60,8 @@ impl Parser {
         };
         let parsed = match dialect {
             Dialect::Nvmain => return self.nvmain.line(cursor, requests),
-            Dialect::Ramulator => {
-                ramulator::memory(cursor).map(|(op, at)| push(latest + 1, op, at))
-            }
-            Dialect::Ramulator2 => {
-                ramulator::load_store(cursor).map(|(op, at)| push(latest + 1, op, at))
-            }
+            Dialect::Ramulator => ramulator::memory(cursor).map(|(op, at)| push(0, op, at)),
+            Dialect::Ramulator2 => ramulator::load_store(cursor).map(|(op, at)| push(0, op, at)),
             Dialect::RamulatorCpu => ramulator::processor(cursor, latest, push),
             Dialect::Dramsim3 => dramsim3::line(cursor, push),
             Dialect::Gem5 => unreachable!("gem5's traces are not text"),

@@ -24,10 +24,10 @@ fn refusal(bytes: impl Into<Vec<u8>>) -> String {
 #[test]
 fn each_dialect_is_recognised_however_it_is_saved() {
     for (text, name, expected) in [
-        ("0xab0 R\n1000 W\n0x40\n", "ramulator", vec![(1, R, 0xab0), (2, W, 0x1000), (3, R, 0x40)]),
+        ("0xab0 R\n1000 W\n0x40\n", "ramulator", vec![(0, R, 0xab0), (0, W, 0x1000), (0, R, 0x40)]),
         ("0 100\n9 200 300\n", "ramulator-cpu", vec![(1, R, 100), (11, R, 200), (11, W, 300)]),
         ("3 0x100 W\n0 200 R\n", "ramulator-cpu", vec![(4, W, 0x100), (5, R, 200)]),
-        ("LD 100\nST 0x100\n", "ramulator2", vec![(1, R, 100), (2, W, 0x100)]),
+        ("LD 100\nST 0x100\n", "ramulator2", vec![(0, R, 100), (0, W, 0x100)]),
         ("100 READ 7\n0xF0 WRITE 9\n", "dramsim3", vec![(7, R, 0x100), (9, W, 0xf0)]),
         (
             "0x1 IFETCH 1\n2 P_MEM_WR 2\n3 BOFF 3\n",

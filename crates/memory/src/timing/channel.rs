@@ -234,7 +234,12 @@ impl Channel {
             }
         }
         let queue = &mut self.queues[served];
-        let request = queue.requests.remove(best.1);
+        let request = queue.requests[best.1];
+        // A short queue seldom has anything to move up, and `remove` would make a call even so.
+        if best.1 + 1 < queue.requests.len() {
+            queue.requests.copy_within(best.1 + 1.., best.1);
+        }
+        queue.requests.pop();
         queue.banks &= twice | !(1 << request.bank);
 
         let bypasses = self.bypasses(&request);
