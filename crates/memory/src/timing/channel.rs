@@ -37,12 +37,36 @@ impl Request {
     }
 }
 
-#[derive(Clone, Default)]
+#[derive(Clone)]
 struct Queue {
     /// Oldest first.
     requests: Vec<Request>,
-    /// One bit for each bank that they are for.
+    /// How many are for each bank, and one bit for each bank that has any.
+    counts: Vec<u16>,
     banks: u128,
+}
+
+impl Queue {
+    #[inline]
+    fn push(&mut self, request: Request) {
+        self.requests.push(request);
+        self.counts[usize::from(request.bank)] += 1;
+        self.banks |= 1 << request.bank;
+    }
+
+    #[inline]
+    fn remove(&mut self, at: usize) -> Request {
+        let request = self.requests[at];
+        // A short queue seldom has anything to move up, and `Vec::remove` would make a call even so.
+        if at + 1 < self.requests.len() {
+            self.requests.copy_within(at + 1.., at);
+        }
+        self.requests.pop();
+        let count = &mut self.counts[usize::from(request.bank)];
+        *count -= 1;
+        self.banks ^= u128::from(*count == 0) << request.bank;
+        request
+    }
 }
 
 /// A row buffer, as it will be once its bank's waiting commands have gone.
@@ -95,7 +119,11 @@ impl Channel {
             ranks: Ranks::new(&system),
             banks: vec![Bank::default(); banks],
             buffers,
-            queues: Default::default(),
+            queues: [(); 2].map(|()| Queue {
+                requests: Vec::new(),
+                counts: vec![0; banks],
+                banks: 0,
+            }),
             busy: 0,
             turn: 0,
             draining: false,
@@ -139,8 +167,7 @@ impl Channel {
         }
         let own_queue = self.system.write_queue.filter(|_| request.is_write);
         let queue = &mut self.queues[usize::from(own_queue.is_some())];
-        queue.requests.push(request);
-        queue.banks |= 1 << request.bank;
+        queue.push(request);
         self.draining |= own_queue.is_some_and(|limits| queue.requests.len() >= limits.high);
         self.wake(request.entered, 0);
     }
@@ -210,37 +237,32 @@ impl Channel {
     fn class(&self, request: &Request) -> u8 {
         let buffer = self.buffers[request.subarray as usize];
         let is_open = self.banks[usize::from(request.bank)].open_rows > 0;
-        match self.system.scheduler {
-            Scheduler::FrFcfs { .. } if buffer.row == request.row || self.bypasses(request) => 1,
-            Scheduler::FrFcfs { starvation } if is_open && buffer.hits >= starvation => 0,
-            _ => 3 - u8::from(is_open),
-        }
+        let in_order = 3 - u8::from(is_open);
+        let Scheduler::FrFcfs { starvation } = self.system.scheduler else { return in_order };
+        // These outcomes are hard to predict, so they are worked out without branches.
+        let is_hit = (buffer.row == request.row) | self.bypasses(request);
+        let miss = in_order * u8::from(!is_open | (buffer.hits < starvation));
+        std::hint::select_unpredictable(is_hit, 1, miss)
     }
 
     #[inline]
     fn bypasses(&self, request: &Request) -> bool {
-        request.is_write && !self.system.writes_open_rows
+        request.is_write & !self.system.writes_open_rows
     }
 
     /// Takes the oldest request of the first class, among those whose bank is not `taken`.
     fn pick(&mut self, taken: u128, tally: &mut Tally) {
         let served = self.served();
-        let (mut best, mut once, mut twice) = ((u8::MAX, 0), 0u128, 0u128);
-        for (at, request) in self.queues[served].requests.iter().enumerate() {
-            let bank = 1 << request.bank;
-            (once, twice) = (once | bank, twice | once & bank);
-            if taken & bank == 0 {
-                best = best.min((self.class(request), at));
-            }
-        }
-        let queue = &mut self.queues[served];
-        let request = queue.requests[best.1];
-        // A short queue seldom has anything to move up, and `remove` would make a call even so.
-        if best.1 + 1 < queue.requests.len() {
-            queue.requests.copy_within(best.1 + 1.., best.1);
-        }
-        queue.requests.pop();
-        queue.banks &= twice | !(1 << request.bank);
+        // The class lies above the position, so that one comparison weighs both.
+        let key = |(at, request): (u32, &Request)| {
+            let is_taken = (taken >> request.bank) as u32 & 1;
+            is_taken << 24 | u32::from(self.class(request)) << 16 | at
+        };
+        let best = match &self.queues[served].requests[..] {
+            [_] => 0,
+            requests => (0..).zip(requests).map(key).min().unwrap_or(0) as u16,
+        };
+        let request = self.queues[served].remove(best.into());
 
         let bypasses = self.bypasses(&request);
         let (bank, buffer) = (
