@@ -24,7 +24,7 @@ pub enum Verdict {
     Holds,
     /// It does not.
     Fails,
-    /// There is no measurement, because every run behind it diverged.
+    /// There is no measurement, as when every run diverged or a class has no samples.
     Untested,
 }
 
@@ -92,6 +92,10 @@ impl Claim {
     }
 }
 
+pub(super) fn holding(claims: &[Claim]) -> usize {
+    claims.iter().filter(|claim| claim.verdict == Verdict::Holds).count()
+}
+
 pub(super) fn table(title: &str, claims: &[Claim]) -> Table {
     let row = |claim: &Claim| {
         vec![
@@ -102,8 +106,7 @@ pub(super) fn table(title: &str, claims: &[Claim]) -> Table {
             claim.verdict.to_string(),
         ]
     };
-    let holding = claims.iter().filter(|claim| claim.verdict == Verdict::Holds).count();
-    let title = format!("{title}: {holding} of {} checks hold", claims.len());
+    let title = format!("{title}: {} of {} checks hold", holding(claims), claims.len());
     let assumed = claims.iter().any(|claim| claim.assumed);
     Table::new(
         title,

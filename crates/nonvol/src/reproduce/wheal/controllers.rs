@@ -1,0 +1,142 @@
+//! WHEAL and the controllers that the paper sets it against, under each program.
+
+use super::inputs::program;
+use crate::classify::{sampling, train};
+use crate::{Error, input::Source, lifetime, progress, replay};
+use itertools::Itertools;
+use nonvol_classify::Training;
+use nonvol_codec::Line;
+use nonvol_memory::workload::{Examples, Model};
+use rayon::prelude::*;
+use serde::Serialize;
+use std::{env, fs, path::Path};
+use tempfile::NamedTempFile;
+
+/// Each controller's name, scheme and leveller. WHEAL comes last.
+pub(super) const CONTROLLERS: [(&str, &str, &str); 4] = [
+    ("raw", "raw", "none"),
+    ("baseline", "dcw", "none"),
+    ("a-cache", "dcw", "a-cache"),
+    ("wheal", "wheal", "wheal"),
+];
+
+/// The programs are held out of WHEAL's model in at most this many sets.
+const MOST_MODELS: usize = 5;
+
+/// One program under each controller.
+#[derive(Clone, Debug, Serialize)]
+pub struct Program {
+    /// Its name.
+    pub program: String,
+    /// The writes in its trace.
+    pub writes: u64,
+    /// The programs that WHEAL's model was fitted to, of which it is never one.
+    pub fitted_to: Vec<String>,
+    /// One for each controller.
+    pub controllers: Vec<Outcome>,
+}
+
+/// What `replay --timing` and `lifetime` find for one controller on PCM. What is missing is NaN.
+#[derive(Clone, Debug, Serialize)]
+pub struct Outcome {
+    /// `raw`, `baseline`, `a-cache` or `wheal`.
+    pub controller: &'static str,
+    /// Its write scheme.
+    pub scheme: &'static str,
+    /// Its wear leveller.
+    pub leveller: &'static str,
+    /// The lines that the leveller moved in one run of the program.
+    pub moves: u64,
+    /// The cells programmed, spare ones and those of moves included, over the bits written.
+    pub write_ratio: f64,
+    /// All of the memory's energy in one run.
+    pub energy_pj: f64,
+    /// The mean time from a write's entry into its queue until its cells are programmed.
+    pub mean_write_latency_ns: f64,
+    /// How much later the program ends than on a memory that takes no time.
+    pub added_delay_ns: f64,
+    /// The program's writes up to the memory's failure.
+    pub writes_to_failure: f64,
+}
+
+/// What WHEAL's model can learn from each trace.
+pub(super) fn examples(sources: &[Source], epoch: u32, seed: u64) -> Result<Vec<Examples>, Error> {
+    let sampling = sampling(epoch, &train::Options::default().device)?;
+    Source::read_all(sources, "Reading", |source, trace| {
+        let examples = Examples::gather(trace, program(source), sampling, seed)?;
+        let cause = format!("it is shorter than two epochs of {epoch} writes; lower --epoch");
+        (examples.count() > 0).then_some(examples).ok_or(Error::in_file(source.name().as_ref())(cause))
+    })
+}
+
+/// Runs each program with a model that was fitted to others.
+pub(super) fn run(
+    sources: &[Source],
+    mut examples: Vec<Examples>,
+    seed: u64,
+) -> Result<Vec<Program>, Error> {
+    let (set, mut programs) = (sources.len().div_ceil(MOST_MODELS), Vec::new());
+    let failed = |error| Error::in_file(&env::temp_dir())(error);
+    let file = NamedTempFile::new().map_err(failed)?;
+    for held_out in sources.chunks(set) {
+        let start = programs.len();
+        let aside = examples.drain(start..start + held_out.len()).collect_vec();
+        let model = fit(&examples, seed).map_err(|cause| {
+            let names = held_out.iter().map(|source| source.name()).join(", ");
+            Error::Input(format!("without {names}, {cause}"))
+        })?;
+        examples.splice(start..start, aside);
+        fs::write(&file, model.to_json()).map_err(failed)?;
+        for &source in held_out {
+            let measured = CONTROLLERS.par_iter().map(|&it| measure(source, it, file.path(), seed));
+            let (writes, controllers): (Vec<_>, _) = measured.collect::<Result<_, _>>()?;
+            let (program, fitted_to) = (program(source), model.trained_on.clone());
+            programs.push(Program { program, writes: writes[0], fitted_to, controllers });
+        }
+    }
+    Ok(programs)
+}
+
+fn fit(examples: &[Examples], seed: u64) -> Result<Model, &'static str> {
+    let _spinner = progress::spinner("Training");
+    Ok(Examples::train(examples, &Training { seed, ..Training::default() }, &|| ())?.0)
+}
+
+/// The trace's writes, and the controller's outcome.
+fn measure(
+    source: Source,
+    (controller, scheme, leveller): (&'static str, &'static str, &'static str),
+    model: &Path,
+    seed: u64,
+) -> Result<(u64, Outcome), Error> {
+    let replay = replay::Options {
+        scheme: vec![scheme.into()],
+        leveller: vec![leveller.into()],
+        model: Some(model.into()),
+        timing: true,
+        seed,
+        ..Default::default()
+    };
+    let lifetime = lifetime::Options {
+        scheme: replay.scheme.clone(),
+        leveller: replay.leveller.clone(),
+        model: replay.model.clone(),
+        seed: vec![seed],
+        ..Default::default()
+    };
+    let run = replay::on(&[source], &replay)?.results.remove(0);
+    let life = lifetime::on(&[source], &lifetime)?.results.remove(0);
+    let timed = run.timing.expect("timing was asked for");
+    let outcome = Outcome {
+        controller,
+        scheme,
+        leveller,
+        moves: run.moves,
+        write_ratio: run.bit_flips as f64 / (Line::BITS as f64 * run.writes as f64),
+        energy_pj: run.energy_pj.0,
+        mean_write_latency_ns: timed.mean_write_latency_ns.unwrap_or(f64::NAN),
+        added_delay_ns: timed.added_delay_ns,
+        writes_to_failure: life.writes_to_failure.unwrap_or(f64::NAN),
+    };
+    Ok((run.writes, outcome))
+}
