@@ -61,14 +61,14 @@ impl ClassRecord {
 }
 
 /// How the options `--epoch` and `--device` say that traces are sampled.
-fn sampling(epoch: u32, device: &str) -> Result<Sampling, Error> {
+pub(crate) fn sampling(epoch: u32, device: &str) -> Result<Sampling, Error> {
     let most = Sampling::MAX_EPOCH;
     Error::unless((1..=most).contains(&epoch), "epoch", format!("from 1 to {most}"))?;
     Ok(Sampling::new(epoch, &crate::names::one_bit(Digital::load(device)?)?))
 }
 
 /// Whether a file's name is that of a table.
-fn is_table(path: &Path) -> bool {
+pub(crate) fn is_table(path: &Path) -> bool {
     let ending = path.extension().unwrap_or_default().to_ascii_lowercase();
     ["csv", "tsv", "tab", "xlsx", "xlsm", "xls"].iter().any(|table| ending == *table)
 }
