@@ -75,13 +75,15 @@ pub fn run(options: &Options) -> Result<Results, Error> {
     if !has_wheal && (options.fresh || options.epoch.is_some() || !options.inputs.is_empty()) {
         return Err(Error::Usage("inputs, --fresh and --epoch are for the paper wheal".into()));
     }
-    let is_trained_as_usual = options.seeds == Options::default().seeds && options.episodes.is_none();
+    let is_trained_as_usual =
+        options.seeds == Options::default().seeds && options.episodes.is_none();
     if !has_recommender && !is_trained_as_usual {
         return Err(Error::Usage("--seeds and --episodes are for the paper recommender".into()));
     }
     // WHEAL goes first, so that a fault in its inputs is found at once.
     let wheal = has_wheal.then(|| wheal::Experiments::run(options)).transpose()?;
-    let recommender = has_recommender.then(|| recommender::Experiments::run(options)).transpose()?;
+    let recommender =
+        has_recommender.then(|| recommender::Experiments::run(options)).transpose()?;
     let results = chain!(
         recommender.iter().flat_map(recommender::Experiments::claims),
         wheal.iter().flat_map(wheal::Experiments::claims)

@@ -69,7 +69,8 @@ pub(super) fn of_classifier(task: &Results) -> Vec<Claim> {
     let margins = RIVALS.into_iter().zip(MARGINS).map(|((model, name), paper)| {
         Claim::new(&format!("Points over {name} (Fig. 5)"), paper, lead(model), AtLeast(paper))
     });
-    let others = [(Class::Heavy, "Heavy", 6), (Class::Medium, "Medium", 7), (Class::Normal, "Normal", 8)];
+    let others =
+        [(Class::Heavy, "Heavy", 6), (Class::Medium, "Medium", 7), (Class::Normal, "Normal", 8)];
     let others = others.map(|(class, name, figure)| {
         let scores = of("woa-elm", class);
         let is_scored = scores.iter().all(|score| !score.is_nan());

@@ -65,7 +65,9 @@ pub(super) fn examples(sources: &[Source], epoch: u32, seed: u64) -> Result<Vec<
     Source::read_all(sources, "Reading", |source, trace| {
         let examples = Examples::gather(trace, program(source), sampling, seed)?;
         let cause = format!("it is shorter than two epochs of {epoch} writes; lower --epoch");
-        (examples.count() > 0).then_some(examples).ok_or(Error::in_file(source.name().as_ref())(cause))
+        (examples.count() > 0)
+            .then_some(examples)
+            .ok_or(Error::in_file(source.name().as_ref())(cause))
     })
 }
 

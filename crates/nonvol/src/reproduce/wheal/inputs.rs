@@ -61,7 +61,8 @@ pub(super) fn program(source: Source) -> String {
 /// The file itself, or a folder's traces and tables in order of name.
 fn files(path: &Path) -> Result<Vec<PathBuf>, Error> {
     let failed = Error::in_file::<std::io::Error>(path);
-    let kind = (!is_standard_input(path)).then(|| fs::metadata(path)).transpose().map_err(failed)?;
+    let kind =
+        (!is_standard_input(path)).then(|| fs::metadata(path)).transpose().map_err(failed)?;
     match kind {
         Some(kind) if kind.is_file() => Ok(vec![path.into()]),
         Some(kind) if kind.is_dir() => {
@@ -90,7 +91,10 @@ fn record(options: &Options) -> Result<TempDir, Error> {
         ..Default::default()
     })?;
     iomt::profile::run(&iomt::profile::Options {
-        sampling: Sampling { output: Some(folder.path().join("counters.csv")), ..Default::default() },
+        sampling: Sampling {
+            output: Some(folder.path().join("counters.csv")),
+            ..Default::default()
+        },
         signals,
         nonvol: nonvol.clone(),
         ..Default::default()

@@ -51,7 +51,8 @@ impl Experiments {
             ..Default::default()
         };
         let examples = controllers::examples(&sources, epoch, options.seed)?;
-        let same_interval = on_profiles(compare::Options { inputs: inputs.tables.clone(), ..task("random") })?;
+        let same_interval =
+            on_profiles(compare::Options { inputs: inputs.tables.clone(), ..task("random") })?;
         let next_epoch = compare::Options { epoch: Some(epoch), ..task("program") };
         Ok(Self {
             short_cuts: inputs.traces.is_empty(),

@@ -9,7 +9,8 @@ use nonvol_memory::workload::Class;
 use nonvol_report::{Table, number};
 
 /// How each of [`MEASURES`] is written.
-const SPELLINGS: [fn(f64) -> String; 5] = [number::percent, number::energy, time, time, number::brief];
+const SPELLINGS: [fn(f64) -> String; 5] =
+    [number::percent, number::energy, time, time, number::brief];
 
 fn time(nanoseconds: f64) -> String {
     number::duration(nanoseconds * 1e-9)
@@ -53,7 +54,8 @@ impl Experiments {
         let next = "A page's class in the next epoch, on each program held out";
         [
             classifiers(same, &self.same_interval).notes([counters]),
-            classifiers(next, &self.next_epoch).notes(["last predicts that a class stays as it is."]),
+            classifiers(next, &self.next_epoch)
+                .notes(["last predicts that a class stays as it is."]),
         ]
     }
 
@@ -126,15 +128,19 @@ impl Experiments {
         );
         let readings = [
             "WHEAL's model was never fitted to the program that it runs.",
+            "The paper's text has figures only for lifetime. We take it to claim less of the rest.",
             "The paper defines no baseline. Ours programs the cells that differ, and raw programs all.",
             "The write ratio is cells programmed over bits written. The delay is the time that memory adds.",
             "a-cache is an analogue for main memory of A-CACHE, which swaps a processor's caches.",
         ];
         let is_still = self.programs.iter().all(|it| it.under("a-cache").moves == 0);
-        let still = "It makes no swap within one run, so only its lifetime differs from the baseline's.";
+        let still =
+            "It makes no swap within one run, so only its lifetime differs from the baseline's.";
         let cuts = "The built-in recordings are short cuts. `--fresh` records the programs whole.";
-        claim::table("WHEAL's controller", &self.controller_claims())
-            .notes([means])
-            .notes(chain!(readings, is_still.then_some(still), self.short_cuts.then_some(cuts)))
+        claim::table("WHEAL's controller", &self.controller_claims()).notes([means]).notes(chain!(
+            readings,
+            is_still.then_some(still),
+            self.short_cuts.then_some(cuts)
+        ))
     }
 }
