@@ -57,34 +57,35 @@ fn the_figures_are_those_of_the_other_commands() {
         check(&format!("Points over KNN (Fig. 5), {task}"), own - knn, own - knn >= 3.5);
     }
 
-    // Each program runs under a model of the other alone. The results are those of the baseline,
-    // a-cache and WHEAL.
-    let runs = [("aes", "lzw"), ("lzw", "aes")].map(|(program, other)| {
-        folder.text(&format!("classify train in/{other}.nvt.zst --epoch 1000 --seed 3 -o m.json"));
-        ["replay --timing", "lifetime"].map(|command| {
-            ["dcw --leveller none", "dcw --leveller a-cache", "wheal --leveller wheal"].map(|it| {
-                let options = format!("--scheme {it} --model m.json --seed 3 --threads 1");
-                folder.json(&format!("{command} in/{program}.nvt.zst {options}"))["results"][0]
-                    .take()
-            })
-        })
-    });
-    let mean = |command: usize, rival: usize, key: &str| {
-        let ratio =
-            |run: &[Value; 3]| run[2][key].as_f64().unwrap() / run[rival][key].as_f64().unwrap();
-        (ratio(&runs[0][command]) * ratio(&runs[1][command])).sqrt()
+    // Each program runs under a model of the other alone.
+    let programs = [("aes", "lzw"), ("lzw", "aes")];
+    for (program, other) in programs {
+        folder.text(&format!(
+            "classify train in/{other}.nvt.zst --epoch 1000 --seed 3 -o {program}.json"
+        ));
+    }
+    let figures = |command: &str, controller: &str, key: &str| {
+        let sums = programs.map(|(program, _)| {
+            let options = format!("--scheme {controller} --model {program}.json --threads 1");
+            let line = format!("{command} in/{program}.nvt.zst {options}");
+            folder.numbers(&line, key).iter().sum::<f64>()
+        });
+        (sums[0] * sums[1]).sqrt()
     };
+    const WHEAL: &str = "wheal --leveller wheal";
     for (name, key) in [
         ("Write ratio over baseline (§6)", "bit_flips"),
         ("Energy over baseline (abstract)", "energy_pj"),
         ("Write latency over baseline (§6)", "mean_write_latency_ns"),
         ("Application delay over baseline (abstract)", "added_delay_ns"),
     ] {
-        check(name, mean(0, 0, key), mean(0, 0, key) < 0.99);
+        let [own, baseline] = [WHEAL, "dcw"].map(|it| figures("replay --timing", it, key));
+        check(name, own / baseline, own / baseline < 0.99);
     }
-    let [baseline, a_cache] = [0, 1].map(|rival| mean(1, rival, "writes_to_failure"));
-    check("Lifetime over baseline (§6)", baseline, baseline > 1.9);
-    check("Lifetime over a-cache (§6)", a_cache, a_cache >= 1.5);
+    let [own, baseline, a_cache] = [WHEAL, "dcw --leveller none", "dcw --leveller a-cache"]
+        .map(|it| figures("lifetime --seed 3,4,5", it, "writes_to_failure"));
+    check("Lifetime over baseline (§6)", own / baseline, own / baseline > 1.9);
+    check("Lifetime over a-cache (§6)", own / a_cache, own / a_cache >= 1.5);
 
     let aes = &answer["wheal"]["programs"][0];
     assert_eq!((&aes["program"], &aes["fitted_to"]), (&"aes".into(), &["lzw"].into()));

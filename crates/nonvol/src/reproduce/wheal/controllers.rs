@@ -22,6 +22,8 @@ pub(super) const CONTROLLERS: [(&str, &str, &str); 4] = [
 
 /// The programs are held out of WHEAL's model in at most this many sets.
 const MOST_MODELS: usize = 5;
+/// A lifetime is the mean over this many chips, since it hangs on where their weakest cells lie.
+pub(super) const CHIPS: u64 = 3;
 
 /// One program under each controller.
 #[derive(Clone, Debug, Serialize)]
@@ -55,7 +57,7 @@ pub struct Outcome {
     pub mean_write_latency_ns: f64,
     /// How much later the program ends than on a memory that takes no time.
     pub added_delay_ns: f64,
-    /// The program's writes up to the memory's failure.
+    /// The program's writes up to the memory's failure, as the mean over the chips.
     pub writes_to_failure: f64,
 }
 
@@ -123,11 +125,12 @@ fn measure(
         scheme: replay.scheme.clone(),
         leveller: replay.leveller.clone(),
         model: replay.model.clone(),
-        seed: vec![seed],
+        seed: (0..CHIPS).map(|chip| seed.wrapping_add(chip)).collect(),
         ..Default::default()
     };
     let run = replay::on(&[source], &replay)?.results.remove(0);
-    let life = lifetime::on(&[source], &lifetime)?.results.remove(0);
+    let chips = lifetime::on(&[source], &lifetime)?.results;
+    let lives = chips.iter().map(|chip| chip.writes_to_failure.unwrap_or(f64::NAN));
     let timed = run.timing.expect("timing was asked for");
     let outcome = Outcome {
         controller,
@@ -138,7 +141,7 @@ fn measure(
         energy_pj: run.energy_pj.0,
         mean_write_latency_ns: timed.mean_write_latency_ns.unwrap_or(f64::NAN),
         added_delay_ns: timed.added_delay_ns,
-        writes_to_failure: life.writes_to_failure.unwrap_or(f64::NAN),
+        writes_to_failure: lives.sum::<f64>() / CHIPS as f64,
     };
     Ok((run.writes, outcome))
 }

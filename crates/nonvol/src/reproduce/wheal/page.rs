@@ -42,11 +42,13 @@ impl Experiments {
         let of = |it: &Program| bar(&it.program, it.ratio(measure, rival));
         let mean = bar("geometric mean", self.mean_ratio(measure, rival));
         let bars = self.programs.iter().map(of).chain([mean]).collect();
-        let (axis, better) = match measure.name {
-            "Lifetime" => (Axis::log("ratio"), "Above"),
-            _ => (Axis::linear("ratio"), "Below"),
-        };
-        Plot::bars(format!("{}, wheal over {rival}", measure.name), axis, &[], bars)
-            .caption(format!("{better} 1, WHEAL is better."))
+        let better = if measure.name == "Lifetime" { "Above" } else { "Below" };
+        Plot::bars(
+            format!("{}, wheal over {rival}", measure.name),
+            Axis::linear("ratio"),
+            &[],
+            bars,
+        )
+        .caption(format!("{better} 1, WHEAL is better."))
     }
 }

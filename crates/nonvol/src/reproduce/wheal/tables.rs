@@ -1,7 +1,8 @@
 //! The experiments and their verdicts as tables.
 
 use super::claims::{MEASURES, Measure, of_classifier, scores};
-use super::{Experiments, Program, controllers::CONTROLLERS};
+use super::controllers::{CHIPS, CONTROLLERS};
+use super::{Experiments, Program};
 use crate::classify::compare::{Record, Results};
 use crate::reproduce::{Claim, claim};
 use itertools::{Itertools, chain};
@@ -78,7 +79,7 @@ impl Experiments {
             "over a-cache",
         ];
         Table::new("WHEAL over the baseline, on pcm", &header, self.programs.iter().map(row))
-            .notes(["The moves are of lines, in one run. The last column is of lifetime."])
+            .notes([format!("Moves are of lines in one run. The last two columns are lifetimes, over {CHIPS} chips.")])
     }
 
     /// The figures behind the ratios, in one table for each measure.
