@@ -2,14 +2,16 @@
 
 use crate::Line;
 
-/// The line's bytes, after as many zeros, so that looking back from its start finds zeros.
+/// The line's bytes. Looking back from its start finds zeros, and a paste may run past its end.
 #[derive(Clone)]
-pub(super) struct Canvas([u8; 2 * Line::BYTES]);
+pub(super) struct Canvas([u8; 3 * Line::BYTES]);
 
 impl Canvas {
     #[inline(always)]
     pub fn new(line: &Line) -> Self {
-        Self(bytemuck::cast([[0; Line::BYTES], line.to_bytes()]))
+        let mut bytes = [0; _];
+        bytes[Line::BYTES..][..Line::BYTES].copy_from_slice(&line.to_bytes());
+        Self(bytes)
     }
 
     #[inline(always)]
@@ -20,15 +22,24 @@ impl Canvas {
     /// The lane of `BYTES` bytes that lies `back` lanes before lane `at`.
     #[inline(always)]
     pub fn get<const BYTES: usize>(&self, at: usize, back: usize) -> u64 {
-        let (lanes, mut bytes) = (self.0.as_chunks::<BYTES>().0, [0; 8]);
+        let (lanes, mut bytes) = (self.0[..2 * Line::BYTES].as_chunks::<BYTES>().0, [0; 8]);
         bytes[..BYTES]
             .copy_from_slice(&lanes[(lanes.len() / 2 + at).wrapping_sub(back) % lanes.len()]);
         u64::from_le_bytes(bytes)
     }
 
+    /// Sets `count` bytes from byte `at` to the first of `bytes`, without a branch.
+    #[inline(always)]
+    pub fn paste(&mut self, at: usize, count: usize, bytes: &[u8; Line::BYTES]) {
+        let places = self.0[Line::BYTES + at % Line::BYTES..][..Line::BYTES].iter_mut();
+        for ((place, &byte), number) in places.zip(bytes).zip(0u8..) {
+            *place ^= (*place ^ byte) & u8::from(number < count as u8).wrapping_neg();
+        }
+    }
+
     #[inline(always)]
     pub fn set<const BYTES: usize>(&mut self, at: usize, value: u64) {
-        let lanes = self.0.as_chunks_mut::<BYTES>().0;
+        let lanes = self.0[..2 * Line::BYTES].as_chunks_mut::<BYTES>().0;
         let count = lanes.len() / 2;
         lanes[count + at % count].copy_from_slice(&value.to_le_bytes()[..BYTES]);
     }
@@ -37,9 +48,9 @@ impl Canvas {
 /// A guess at a lane, as a sum of lanes before it. The lane 0 back is its own earlier value.
 #[derive(Clone, Copy)]
 pub(super) struct Guess {
-    back: u8,
+    pub back: u8,
     /// The weights of the lanes `back` and twice `back` before.
-    weights: [i8; 2],
+    pub weights: [i8; 2],
     /// A constant for lanes of 64 and of 32 bits, as their top sixteen bits.
     top: [u16; 2],
 }

@@ -6,6 +6,19 @@ use super::message::{self, Knowledge, Stored};
 use crate::bits::{Bits, chunks};
 use crate::{Cells, Line};
 
+/// The mean cost of one of a few changed bits, which is at most the flip of its own cell.
+const CHANGED_BIT: u32 = FLIP * 7 / 8;
+/// The mean cost of a new header.
+const NEW_HEADER: u32 = FLIP * 5 / 3;
+/// No new message could save much on a write that costs no more than this.
+const CHEAP: u32 = 3 * FLIP;
+/// A write is an *update* if it keeps this many words. More are then likely to follow, so a new
+/// message leaves this many more bits for their patches.
+const KEPT_WORDS: usize = 3;
+const ROOM: usize = 32;
+/// A new message is a *loss* if it costs this much more than the bits that change in the line.
+const LOSS: u32 = 10 * FLIP;
+
 /// A message that holds the new line.
 #[derive(Clone, Copy)]
 pub(super) struct Offer {
@@ -16,28 +29,27 @@ pub(super) struct Offer {
 
 impl Offer {
     #[inline(always)]
-    fn new(levels: &Levels, stored: &Stored, level: usize, message: Bits) -> Self {
+    fn new(levels: &Levels, stored: &Stored, level: usize, mut message: Bits) -> Self {
+        Levels::label(&mut message, level);
         let rate = levels[level].rate;
         let cost = if message.len > levels[level].layout.capacity {
             u32::MAX
         } else if level == stored.level {
-            // A changed bit costs at most the flip of its own cell.
+            let change = message.packed.xor(&stored.bits);
             let pieces = chunks(message.len, 32).map(|(at, width)| {
-                let changed = message.packed.get(at, width) ^ stored.bits.get(at, width);
-                (changed.count_ones() * 900).min(width as u32 * rate)
+                let piece = (change.0[at / 64 % Cells::WORDS] >> (at % 64)) as u32;
+                ((piece << (32 - width)).count_ones() * CHANGED_BIT).min(width as u32 * rate)
             });
             pieces.sum()
         } else {
-            (message.len - HEADER) as u32 * rate + 1700
+            (message.len - HEADER) as u32 * rate + NEW_HEADER
         };
         Self { level, message, cost }
     }
 
     #[inline(always)]
-    fn or_cheaper(&mut self, other: Self) {
-        if other.cost < self.cost {
-            *self = other;
-        }
+    fn or_cheaper(self, other: Self) -> Self {
+        if other.cost < self.cost { other } else { self }
     }
 }
 
@@ -50,26 +62,36 @@ pub(super) fn choose(
     line: &Line,
 ) -> Offer {
     let offer = |level, message| Offer::new(levels, stored, level, message);
-    let mut best = offer(PLAIN, message::plain(line));
+    let mut plain = offer(PLAIN, message::plain(line));
     if stored.level != PLAIN {
         // At worst every cell is cleared, and the line's ones are set.
         let ones = line.ones_beyond(&Line::ZERO) + cells.distance(&Cells::ZERO);
-        best.cost = best.cost.min(ones * FLIP);
+        plain.cost = plain.cost.min(ones * FLIP);
     }
-    if !line.is_zero() {
-        for joint in stored.joints.iter().flatten() {
-            best.or_cheaper(offer(stored.level, stored.patched(knowledge, joint, line)));
-        }
+
+    let is_overwrite = !stored.line.is_zero() && !line.is_zero();
+    let kept = (0..8).filter(|&word| line.0[word] == stored.line.0[word]).count();
+    let (is_update, mut best) = (is_overwrite && kept >= KEPT_WORDS, plain);
+    for joint in stored.joints.iter().flatten().filter(|_| is_update) {
+        best = best.or_cheaper(offer(stored.level, stored.patched(knowledge, joint, line)));
     }
-    if best.cost <= 3 * FLIP {
+    if best.cost <= CHEAP {
         return best;
     }
-    let mut message = message::compressed(knowledge, line);
-    for level in [stored.level, levels.suiting(message.len)] {
-        if level != PLAIN {
-            Levels::label(&mut message, level);
-            best.or_cheaper(offer(level, message));
+
+    let message = message::compressed(knowledge, line);
+    let suiting = levels.suiting(message.len + if is_update { ROOM } else { 0 });
+    let mut afresh = offer(suiting, message);
+    if stored.level != PLAIN {
+        afresh = offer(stored.level, message).or_cheaper(afresh);
+        // A line of counters is best stored plain, but the change is dear and most lines are not
+        // such. So the first loss only raises the level, and a line that is well above its level
+        // has had one before.
+        let changed = line.ones_beyond(&stored.line) + stored.line.ones_beyond(line);
+        if is_overwrite && (changed * FLIP + LOSS..best.cost).contains(&afresh.cost) {
+            let raised = suiting.max(stored.level + 2);
+            return if raised < PLAIN.min(suiting + 3) { offer(raised, message) } else { plain };
         }
     }
-    best
+    best.or_cheaper(afresh)
 }

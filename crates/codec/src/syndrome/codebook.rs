@@ -11,24 +11,27 @@ pub(super) const EDITIONS: usize = 7;
 /// The bytes for all replaced codes.
 pub(super) const REVISION_BYTES: usize = 4000;
 /// The most codes of all editions together.
-const SLOTS: usize = CODES + 192;
+const SLOTS: usize = 512;
 /// The symbols up to this length are found by one look-up.
 const QUICK: usize = 8;
+/// A table whose length is a power of two is indexed without a check.
+const PADDED: usize = ENTRIES.next_power_of_two();
 
 /// A canonical code follows from the lengths of its symbols. All else here makes software fast.
 #[derive(Clone)]
 pub(super) struct Codebook {
     /// The newest edition, with the length and the bits of each symbol in it, first bit lowest.
     pub edition: usize,
-    lengths: [u8; ENTRIES],
+    lengths: [u8; PADDED],
     words: [u16; ENTRIES],
     /// By edition, the slot of each code.
     slots: [[u16; CODES]; EDITIONS],
-    /// By slot and the next bits: the symbol above four bits of length, or 0 if it is longer.
+    /// By slot and the next bits: the symbol above four bits of length. Where the symbol is longer,
+    /// the length is 0, and above it is the rank of these bits among all such.
     quick: [[u16; 1 << QUICK]; SLOTS],
-    /// By slot: where its symbols start in `sorted`, then how many have each length.
-    counts: [[u16; LONGEST + 1]; SLOTS],
-    /// The symbols of each slot, shortest first.
+    /// By slot: where its longer symbols start in `sorted`, then how many have each length.
+    counts: [[u16; 1 + LONGEST - QUICK]; SLOTS],
+    /// The longer symbols of each slot, shortest first.
     sorted: [u16; ENTRIES + 2 * REVISION_BYTES],
     slots_used: usize,
     sorted_used: usize,
@@ -81,20 +84,33 @@ impl Codebook {
             {
                 let word = (next.reverse_bits() >> (32 - length)) as u16;
                 self.words[code.first + symbol] = word;
-                self.sorted[self.sorted_used] = symbol as u16;
-                self.counts[slot][length] += 1;
+                next += 1;
                 if length <= QUICK {
                     let begun = self.quick[slot][word.into()..].iter_mut().step_by(1 << length);
                     begun.for_each(|entry| *entry = (symbol << 4 | length) as u16);
+                } else {
+                    self.sorted[self.sorted_used] = symbol as u16;
+                    self.counts[slot][length - QUICK] += 1;
+                    self.sorted_used += 1;
                 }
-                (next, self.sorted_used) = (next + 1, self.sorted_used + 1);
+            }
+            if length == QUICK {
+                for (rank, start) in (0..).zip(next..1 << QUICK) {
+                    self.quick[slot][start.reverse_bits() as usize >> (32 - QUICK)] = rank << 4;
+                }
             }
         }
     }
 
     #[inline(always)]
     pub fn cost(&self, code: Code, symbol: usize) -> u32 {
-        self.lengths[code.first + symbol].into()
+        self.lengths[(code.first + symbol) % PADDED].into()
+    }
+
+    /// The lengths of a code's symbols, if it has at most 128, and others after them.
+    #[inline(always)]
+    pub fn costs(&self, code: Code) -> &[u8; 128] {
+        self.lengths[code.first..].first_chunk().expect("the table is padded")
     }
 
     #[inline(always)]
@@ -111,17 +127,14 @@ impl Codebook {
     /// The symbol that `ahead` begins with, above four bits of length.
     #[inline(always)]
     pub fn find(&self, slot: u16, ahead: u64) -> u16 {
-        match self.quick[usize::from(slot)][ahead as usize % (1 << QUICK)] {
-            0 => self.search(slot, ahead),
-            found => found,
-        }
+        let found = self.quick[usize::from(slot) % SLOTS][ahead as usize % (1 << QUICK)];
+        if found & 15 > 0 { found } else { self.search(slot, found >> 4, ahead) }
     }
 
     #[cold]
-    fn search(&self, slot: u16, ahead: u64) -> u16 {
-        let counts = &self.counts[usize::from(slot)];
-        let (mut rank, mut shorter) = (0, counts[0]);
-        for (length, &count) in counts.iter().enumerate().skip(1) {
+    fn search(&self, slot: u16, mut rank: u16, ahead: u64) -> u16 {
+        let [mut shorter, counts @ ..] = self.counts[usize::from(slot)];
+        for (length, count) in (QUICK + 1..).zip(counts) {
             rank = rank << 1 | (ahead >> (length - 1) & 1) as u16;
             if rank < count {
                 return self.sorted[usize::from(shorter + rank)] << 4 | length as u16;

@@ -1,15 +1,20 @@
 //! Words and text that the program writes often. Entries are only ever added, so every line that
 //! was stored earlier still decodes.
 
-use super::segments::{Layer, RAW, TEXT, WIDE_32, WIDE_64};
+use super::layer::Layer;
+use super::segments::{RAW, TEXT, WIDE_32};
 use crate::Line;
 
-const WORDS: usize = 288;
-const TEXT_BYTES: usize = 3584;
+const WORDS: usize = 280;
+const TEXT_BYTES: usize = 3400;
 /// The bytes by which text is looked up.
 pub(super) const PHRASE: usize = 4;
+/// The bytes of text that one vote brings in.
+const EXCERPT: usize = 12;
+/// The fewest bits of a word that an entry could shorten by much.
+const COSTLY: u32 = 16;
 /// A word is looked up without each of these numbers of low bits.
-const BLURS: [u32; 3] = [0, 14, 22];
+pub(super) const BLURS: [u32; 3] = [0, 14, 22];
 /// The slots of each of the encoder's hash tables.
 const SLOTS: usize = 4096;
 
@@ -17,7 +22,8 @@ const SLOTS: usize = 4096;
 pub(super) struct Dictionary {
     words: [u64; WORDS],
     word_count: usize,
-    text: [u8; TEXT_BYTES],
+    /// Zeros follow, so that a whole line can be loaded from any place.
+    text: [u8; TEXT_BYTES + Line::BYTES],
     text_length: usize,
     /// Only the encoder needs the rest. These hold entries by hash, with 1 added.
     word_index: [u16; SLOTS],
@@ -56,27 +62,25 @@ impl Dictionary {
     }
 
     #[inline(always)]
-    pub fn text(&self) -> &[u8] {
-        &self.text[..self.text_length]
+    pub fn text_at(&self, source: usize, length: usize) -> Option<&[u8; Line::BYTES]> {
+        (source + length <= self.text_length).then(|| self.text[source..].first_chunk())?
     }
 
     /// The earliest entry that is `value` but for its low bits.
     #[inline(always)]
-    fn word_like(&self, value: u64, blur: u32) -> Option<(u16, u64)> {
+    pub fn word_like(&self, value: u64, blur: u32) -> Option<(u16, u64)> {
         let entry = self.word_index[hash(value >> blur, blur).0].wrapping_sub(1);
         self.word(entry.into()).filter(|word| (word ^ value) >> blur == 0).map(|word| (entry, word))
-    }
-
-    #[inline(always)]
-    pub fn words_near(&self, value: u64) -> impl Iterator<Item = (u16, u64)> {
-        BLURS.into_iter().filter_map(move |blur| self.word_like(value, blur))
     }
 
     /// A place in the text that starts with `phrase`, and the text from there.
     #[inline(always)]
     pub fn text_like(&self, phrase: &[u8; PHRASE]) -> Option<(usize, &[u8])> {
         let source = usize::from(self.text_index[phrase_hash(phrase).0].wrapping_sub(1));
-        self.text().get(source..).filter(|text| text.starts_with(phrase)).map(|text| (source, text))
+        self.text[..self.text_length]
+            .get(source..)
+            .filter(|text| text.starts_with(phrase))
+            .map(|text| (source, text))
     }
 
     /// Counts a vote, and says whether the candidate now has the `lead` that admits it.
@@ -96,28 +100,26 @@ impl Dictionary {
     /// Lets the costly parts of a line stand for entry. The fuller the dictionary, the more votes
     /// an entry needs, which keeps room for what the program does later.
     pub fn learn(&mut self, line: &Line, layer: &Layer) {
-        let bytes = line.to_bytes();
-        let mut taken = 0;
+        let (bytes, mut taken) = (line.to_bytes(), 0);
         for (kind, words) in layer.segments() {
-            for word in words.filter(|&word| layer.cost(kind, word) >= 16) {
+            for word in words.filter(|&word| layer.cost(kind, word) >= COSTLY) {
                 let value = line.0[word];
-                match kind {
-                    WIDE_32 => [value as u32, (value >> 32) as u32]
-                        .into_iter()
-                        .for_each(|half| self.offer_word(half.into())),
-                    _ => self.offer_word(value),
+                if kind == WIDE_32 {
+                    self.offer_word((value as u32).into());
+                    self.offer_word(value >> 32);
+                } else {
+                    self.offer_word(value);
                 }
-                if kind == TEXT || kind == RAW || kind != WIDE_64 && kind != WIDE_32 && 0 == 1 {
-                    for at in 8 * word..8 * word + 8 {
-                        if at >= taken {
-                            taken = at + self.offer_text(&bytes[at..]);
-                        }
+                for at in (8 * word..8 * word + 8).filter(|_| kind == TEXT || kind == RAW) {
+                    if at >= taken {
+                        taken = at + self.offer_text(&bytes[at..]);
                     }
                 }
             }
         }
     }
 
+    /// A word stands for itself and, at twice the votes, for its neighbourhoods.
     fn offer_word(&mut self, value: u64) {
         if self.word_count == WORDS || value < 1 << 10 {
             return;
@@ -126,10 +128,7 @@ impl Dictionary {
         let mut elected = false;
         for blur in BLURS {
             if value >> blur > 0 && self.word_like(value, blur).is_none() {
-                elected |= self.elects(
-                    hash(value >> blur, blur),
-                    (lead * if blur > 0 { 2 } else { 1 }).min(255),
-                );
+                elected |= self.elects(hash(value >> blur, blur), lead << usize::from(blur > 0));
             }
         }
         if elected {
@@ -147,7 +146,7 @@ impl Dictionary {
     fn offer_text(&mut self, text: &[u8]) -> usize {
         let Some(phrase) = text.first_chunk() else { return 0 };
         let (start, lead) = (self.text_length, 3 + self.text_length / 400);
-        let length = text.len().min(12).min(TEXT_BYTES - start);
+        let length = text.len().min(EXCERPT).min(TEXT_BYTES - start);
         if length < PHRASE
             || self.text_like(phrase).is_some()
             || !self.elects(phrase_hash(phrase), lead)

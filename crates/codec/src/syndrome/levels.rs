@@ -1,7 +1,8 @@
 //! The layouts that a line can have. A short message takes a low *level*, which leaves most cells
 //! free and so takes few flips for each bit.
 
-use super::trellis::{self, GROUP, Layout};
+use super::layout::Layout;
+use super::trellis::{self, GROUP, READ};
 use crate::{Cells, Line, bits::Bits};
 
 /// The levels of compressed lines. One more is that of a plain line.
@@ -9,6 +10,15 @@ const LEVELS: usize = 32;
 pub(super) const PLAIN: usize = LEVELS;
 /// The bits that open a compressed message: a 1, and its level.
 pub(super) const HEADER: usize = 1 + LEVELS.ilog2() as usize;
+/// The bits after the header at the lowest and the highest level.
+const LEAST: usize = 80;
+const MOST: usize = 504;
+/// The last cells of a line and the bits that they hold at least. Packing them densely makes room
+/// for patches, at little cost to the message before them.
+const TAIL: (usize, usize) = (96, 56);
+/// The bits that are kept for patches. They dwindle towards this capacity, where room is dear.
+const RESERVE: usize = 48;
+const RESERVED_UP_TO: usize = 400;
 /// The unit of estimated costs is this part of a flip.
 pub(super) const FLIP: u32 = 1024;
 /// The measured cost of a random bit, by the bits that a group carries.
@@ -29,37 +39,38 @@ pub(super) struct Levels([Level; LEVELS + 1]);
 
 impl Levels {
     pub fn new(cells: usize) -> Self {
-        let tail = (96, 56);
         Self(core::array::from_fn(|level| {
-            let least = tail.1 + 24;
             let capacity =
-                HEADER + (least + level * (504 - least) / (LEVELS - 1)).min(cells - GROUP);
+                HEADER + (LEAST + level * (MOST - LEAST) / (LEVELS - 1)).min(cells - GROUP);
             let (layout, reserve) = match level {
                 PLAIN => (Layout::new(cells, trellis::OPENING, 1 + Line::BITS, (1, 0)), 0),
-                _ => (
-                    Layout::new(cells, trellis::HEADER, capacity, tail),
-                    (400usize.saturating_sub(capacity) / 2).min(48),
-                ),
+                _ => {
+                    let reserve = (RESERVED_UP_TO.saturating_sub(capacity) / 2).min(RESERVE);
+                    (Layout::new(cells, trellis::HEADER, capacity, TAIL), reserve)
+                }
             };
             let density =
-                256 * GROUP * (layout.capacity - reserve) / (cells - reserve * tail.0 / tail.1);
+                256 * GROUP * (layout.capacity - reserve) / (cells - reserve * TAIL.0 / TAIL.1);
             let (whole, part) = (density / 256, density as u32 % 256);
             let rate = (RATES[whole] * (256 - part) + RATES[whole + 1] * part) / 256;
-            Level { layout, comfortable: layout.capacity - reserve, rate }
+            Level { comfortable: layout.capacity - reserve, layout, rate }
         }))
     }
 
     /// The level that cells say they have.
     #[inline(always)]
     pub fn of(cells: &Cells) -> usize {
-        let header = trellis::header(cells.0[0] as u16);
+        let header =
+            usize::from(READ[usize::from(trellis::HEADER)].apply(&mut 0, cells.0[0] as u16));
         if header & 1 == 0 { PLAIN } else { header >> 1 }
     }
 
-    /// Makes a compressed message say that it has this level.
+    /// Makes a compressed message say that it has this level. A plain one has no header.
     #[inline(always)]
     pub fn label(message: &mut Bits, level: usize) {
-        message.packed.put(0, HEADER, 2 * level as u64 + 1);
+        if level != PLAIN {
+            message.packed.put(0, HEADER, 2 * level as u64 + 1);
+        }
     }
 
     /// The lowest level that suits a compressed message of this length, or else the highest.

@@ -2,7 +2,9 @@
 
 use super::codebook::{Codebook, EDITIONS};
 use super::levels::{HEADER, PLAIN};
-use super::{canvas::Canvas, dictionary::Dictionary, reader::Reader, segments, sink::Writer};
+use super::{
+    canvas::Canvas, dictionary::Dictionary, layer::Layer, reader::Reader, segments, sink::Writer,
+};
 use crate::bits::{Bits, chunks};
 use crate::{Cells, Line};
 
@@ -53,14 +55,14 @@ impl Stored {
         }
         let bytes = bytemuck::cast(bits.0.map(u64::to_le));
         let (mut reader, mut canvas) = (Reader::new(book, &bytes, tally), Canvas::new(&Line::ZERO));
-        reader.take(HEADER);
+        reader.refill().take(HEADER);
         if let Some(mut edition) = (reader.take(EDITION) as usize).checked_sub(1) {
             for layer in 1..=LAYERS {
                 reader.use_edition(edition);
                 segments::read(&mut reader, dictionary, layer > 1, &mut canvas);
-                let end = Joint { at: reader.position(), line: canvas.line(), edition };
+                let end = Joint { at: reader.position, line: canvas.line(), edition };
                 joints = [joints[1], (layer < LAYERS).then_some(end)];
-                if reader.take(1) == 0 || layer == LAYERS {
+                if reader.refill().take(1) == 0 || layer == LAYERS {
                     break;
                 }
                 if reader.take(1) == 1 {
@@ -68,7 +70,7 @@ impl Stored {
                 }
             }
         }
-        let len = Some(reader.position()).filter(|&len| !reader.premature && len <= capacity);
+        let len = Some(reader.position).filter(|&len| !reader.premature && len <= capacity);
         Self {
             level,
             bits,
@@ -96,7 +98,7 @@ impl Stored {
                 true => writer.1.push(0b01, 2),
                 false => writer.1.push(0b11 | (edition as u64) << 2, 2 + EDITION),
             }
-            segments::Layer::new(knowledge, Some(&joint.line), line).write(&mut writer);
+            Layer::new(knowledge, Some(&joint.line), line).write(&mut writer);
         }
         writer.1.push(0, 1);
         writer.1
@@ -121,7 +123,7 @@ pub(super) fn compressed(knowledge: Knowledge, line: &Line) -> Bits {
         writer.1.push(0, EDITION);
     } else {
         writer.1.push(knowledge.0.edition as u64 + 1, EDITION);
-        segments::Layer::new(knowledge, None, line).write(&mut writer);
+        Layer::new(knowledge, None, line).write(&mut writer);
         writer.1.push(0, 1);
     }
     writer.1

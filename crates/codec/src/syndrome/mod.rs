@@ -1,6 +1,10 @@
 //! Our own scheme. It compresses a line, and spends the cells that this frees on choosing, among
 //! all patterns that hold the same message, the one nearest to what is stored.
 //!
+//! A write goes through `layer` and `segments`, which compress by the views `wide`, `narrow`,
+//! `packed` and `text`; `message` and `choice`, which weigh a new message against a patch on the
+//! stored one; and `viterbi`, which searches the code that `trellis` and `layout` define.
+//!
 //! ```
 //! use nonvol_codec::{Cells, Hint, Line, Scheme, syndrome::Syndrome};
 //!
@@ -22,9 +26,12 @@ mod dictionary;
 mod editor;
 mod hardware;
 mod huffman;
+mod layer;
+mod layout;
 mod levels;
 mod message;
 mod narrow;
+mod packed;
 mod reader;
 mod segments;
 mod sink;
@@ -41,9 +48,12 @@ use codebook::{Codebook, REVISION_BYTES};
 use core::ops::RangeInclusive;
 use dictionary::Dictionary;
 use editor::Editor;
+use layer::Layer;
 use levels::{Levels, PLAIN};
 use message::{Knowledge, Stored};
-use segments::Layer;
+
+/// One line in this many is shown to the dictionary and the editor.
+const SAMPLING: u64 = 4;
 
 /// The scheme, with all that it has learned of the running program.
 #[derive(Clone)]
@@ -186,17 +196,15 @@ impl Scheme for Syndrome {
             return;
         }
         self.observed += 1;
-        if self.observed.wrapping_mul(0x9e37_79b9_7f4a_7c15) < u64::MAX / 4 {
+        // Steps of the golden ratio do not fall in step with any array of records.
+        if self.observed.wrapping_mul(0x9e37_79b9_7f4a_7c15) < u64::MAX / SAMPLING {
             vectorised!({
                 let layer = Layer::new(self.knowledge(), None, line);
                 layer.write(&mut self.editor);
                 self.dictionary.learn(line, &layer);
             })
         }
-        let age = self.observed.ilog2() as usize;
-        if age >= 10 && self.observed.trailing_zeros() as usize + 1 >= age {
-            self.editor.review(&mut self.book, (age + 1).saturating_sub(9) * 32);
-        }
+        self.editor.review(&mut self.book, self.observed);
     }
 
     fn table_bytes(&self) -> usize {

@@ -27,9 +27,13 @@ pub(super) const fn symbols(bits: usize) -> usize {
     bits + RUN + 1
 }
 
-/// The recent widths, for lanes guessed as zero or otherwise, and two each for the start and runs.
+/// The lanes in a row of a block of transform coefficients.
+const ROW: usize = 8;
+
+/// The recent widths, the start and runs, for lanes guessed as zero or otherwise. Small signed
+/// numbers of 16 bits are mostly coefficients, whose place in their row tells more.
 pub(super) const fn contexts(bits: usize) -> usize {
-    2 * (bits + 3)
+    2 * (bits + 3) + if bits == 16 { 2 * ROW } else { 0 }
 }
 
 /// What the lanes so far tell of the next.
@@ -49,9 +53,12 @@ impl<const BYTES: usize> Context<BYTES> {
     }
 
     #[inline(always)]
-    fn code(&self) -> Code {
+    fn code(&self, at: usize) -> Code {
         let family = if BYTES == 2 { alphabet::SAMPLE_16 } else { alphabet::SAMPLE_8 };
-        family.code(2 * self.next + usize::from(self.guess > 1))
+        family.code(match BYTES == 2 && self.guess == 1 && (1..=4).contains(&self.next) {
+            true => 2 * (Self::BITS + 3 + at % ROW) + usize::from(self.next > 2),
+            false => 2 * self.next + usize::from(self.guess > 1),
+        })
     }
 
     #[inline(always)]
@@ -67,7 +74,7 @@ impl<const BYTES: usize> Context<BYTES> {
 
 /// A lane's sign and distance under a guess.
 #[inline(always)]
-fn residue<const BYTES: usize>([old, new]: [&Canvas; 2], guess: usize, at: usize) -> (bool, u64) {
+fn residue<const BYTES: usize>([old, new]: &[Canvas; 2], guess: usize, at: usize) -> (bool, u64) {
     let value = new.get::<BYTES>(at, 0);
     match guess {
         0 => (false, value),
@@ -75,25 +82,40 @@ fn residue<const BYTES: usize>([old, new]: [&Canvas; 2], guess: usize, at: usize
     }
 }
 
-/// The guess that leaves the fewest literal bits, and their number.
+/// The guess that leaves the fewest literal bits, and about their number. All lanes are worked on
+/// side by side, as the top bits of 16, and a width is found by comparing with each power of two.
 #[inline(always)]
-pub(super) fn choose<const BYTES: usize>(lines: [&Canvas; 2], words: Range<usize>) -> (usize, u32) {
-    let mut best = (u32::MAX, 0);
-    for guess in 0..GUESSES.len() {
-        let mut bits = 0;
-        for at in words.start * 8 / BYTES..words.end * 8 / BYTES {
-            let distance = residue::<BYTES>(lines, guess, at).1;
-            bits +=
-                (width(distance) + usize::from(distance > 0) * (1 + usize::from(guess > 0))) as u32;
-        }
-        best = best.min((bits, guess));
+pub(super) fn choose<const BYTES: usize, const LANES: usize>(
+    [old, new]: &[Canvas; 2],
+) -> (usize, u32) {
+    let (mut lanes, mut before) = ([0u16; 8 + 64], [0u16; LANES]);
+    for at in 0..LANES {
+        lanes[8 + at] = (new.get::<BYTES>(at, 0) as u16) << (16 - 8 * BYTES);
+        before[at] = (old.get::<BYTES>(at, 0) as u16) << (16 - 8 * BYTES);
     }
-    (best.1, best.0)
+    let mut best = u32::MAX;
+    for (number, Guess { back, weights, .. }) in (0..).zip(GUESSES) {
+        let shifted = |back: u8| &lanes[8 - usize::from(back)..][..LANES];
+        let (near, far) = (if back == 0 { &before } else { shifted(back) }, shifted(2 * back));
+        let mut bits = 0;
+        for at in 0..LANES {
+            let guess = near[at]
+                .wrapping_mul(weights[0] as u16)
+                .wrapping_add(far[at].wrapping_mul(weights[1] as u16));
+            let difference = lanes[8 + at].wrapping_sub(guess);
+            let distance =
+                if number == 0 { difference } else { (difference as i16).unsigned_abs() };
+            let width: u16 = (16 - 8 * BYTES..16).map(|bit| u16::from(distance >= 1 << bit)).sum();
+            bits += width + u16::from(distance > 0) * if number == 0 { 1 } else { 2 };
+        }
+        best = best.min(u32::from(bits) << 4 | number);
+    }
+    (best as usize % 16, best >> 4)
 }
 
 #[inline(always)]
 pub(super) fn write<const BYTES: usize>(
-    lines: [&Canvas; 2],
+    lines: &[Canvas; 2],
     guess: usize,
     words: Range<usize>,
     sink: &mut impl Sink,
@@ -109,7 +131,7 @@ pub(super) fn write<const BYTES: usize>(
         } else {
             (width(distance) - 1, 1)
         };
-        sink.symbol(context.code(), symbol);
+        sink.symbol(context.code(at), symbol);
         if distance > 0 {
             let signed = usize::from(guess > 0);
             sink.literal(distance << signed | u64::from(below), symbol + signed);
@@ -130,7 +152,7 @@ pub(super) fn read<const BYTES: usize>(
     let (mut context, signed) = (Context::<BYTES>::new(guess), usize::from(guess > 0));
     let (mut at, end, guess) = (words.start * 8 / BYTES, words.end * 8 / BYTES, GUESSES[guess]);
     while at < end {
-        let symbol = reader.symbol(context.code());
+        let symbol = reader.refill().symbol(context.code(at));
         context.pass(symbol);
         if let Some(run) = symbol.checked_sub(8 * BYTES) {
             let until = if run == 0 { end } else { end.min(at + run) };

@@ -3,7 +3,6 @@
 
 use super::alphabet::{CODES, Code};
 use super::codebook::Codebook;
-use crate::cells::low_bits;
 
 /// A message as bytes. Its last eight are zeros, and stand for all that follow.
 pub(super) type Bytes = [u8; 128];
@@ -12,10 +11,10 @@ pub(super) struct Reader<'a, F> {
     book: &'a Codebook,
     slots: &'a [u16; CODES],
     bytes: &'a Bytes,
-    /// The next bits, how many of them are certain, and the first byte that is not among those.
+    /// The bits that have been read.
+    pub position: usize,
+    /// The next bits. A symbol waits only for these, and not for a load.
     ahead: u64,
-    certain: usize,
-    next_byte: usize,
     /// Whether the message has named an edition or an entry that does not exist yet.
     pub premature: bool,
     /// It is shown the entry of each symbol.
@@ -25,8 +24,7 @@ pub(super) struct Reader<'a, F> {
 impl<'a, F: FnMut(usize)> Reader<'a, F> {
     #[inline(always)]
     pub fn new(book: &'a Codebook, bytes: &'a Bytes, tally: F) -> Self {
-        let slots = book.slots(0);
-        Self { book, slots, bytes, ahead: 0, certain: 0, next_byte: 0, premature: false, tally }
+        Self { book, slots: book.slots(0), bytes, position: 0, ahead: 0, premature: false, tally }
     }
 
     /// Reads later symbols by this edition's codes.
@@ -36,55 +34,38 @@ impl<'a, F: FnMut(usize)> Reader<'a, F> {
         self.slots = self.book.slots(edition.min(self.book.edition));
     }
 
-    /// The bits that have been read.
+    /// Fetches the next 57 bits. No more than that may be read before the next call.
     #[inline(always)]
-    pub fn position(&self) -> usize {
-        8 * self.next_byte - self.certain
+    pub fn refill(&mut self) -> &mut Self {
+        let bytes =
+            self.bytes[(self.position / 8).min(120)..].first_chunk().expect("eight are left");
+        self.ahead = u64::from_le_bytes(*bytes) >> (self.position % 8);
+        self
     }
 
-    /// Makes at least 56 bits certain, without a branch.
-    #[inline(always)]
-    fn refill(&mut self) {
-        let bytes = self.bytes[self.next_byte.min(120)..].first_chunk().expect("eight are left");
-        self.ahead |= u64::from_le_bytes(*bytes) << self.certain;
-        self.next_byte += (63 - self.certain) / 8;
-        self.certain |= 56;
-    }
-
-    #[inline(always)]
-    fn skip(&mut self, width: usize) {
-        self.ahead >>= width;
-        self.certain -= width;
-    }
-
-    /// At most 56 bits.
     #[inline(always)]
     pub fn take(&mut self, width: usize) -> u64 {
-        self.refill();
-        let bits = self.ahead & !(u64::MAX << width);
-        self.skip(width);
+        let bits = self.ahead & !(u64::MAX << (width % 64));
+        self.ahead >>= width % 64;
+        self.position += width;
         bits
     }
 
-    /// At most 64 bits.
+    /// Up to 64 bits, which need no refill before them and one after.
     #[inline(always)]
     pub fn take_long(&mut self, width: usize) -> u64 {
-        match width {
-            ..=56 => self.take(width),
-            _ => (self.take(32) | self.take(width - 32) << 32) & low_bits(width),
-        }
+        self.refill().take(width / 2) | self.refill().take(width.div_ceil(2)) << (width / 2)
     }
 
     #[inline(always)]
     pub fn symbol(&mut self, code: Code) -> usize {
-        self.refill();
         let found = usize::from(self.book.find(self.slots[code.number], self.ahead));
-        self.skip(found & 15);
+        self.take(found & 15);
         (self.tally)(code.first + (found >> 4));
         found >> 4
     }
 
-    /// Undoes [`Sink::number`](super::sink::Sink::number).
+    /// Undoes [`Sink::number`](super::sink::Sink::number), in at most 28 bits.
     #[inline(always)]
     pub fn number(&mut self, code: Code) -> usize {
         let width = self.symbol(code);

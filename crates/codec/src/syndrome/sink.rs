@@ -34,28 +34,46 @@ impl Sink for Writer<'_> {
     }
 }
 
+/// Counts bits.
+pub(super) struct Count<'a>(pub &'a Codebook, pub u32);
+
+impl Sink for Count<'_> {
+    #[inline(always)]
+    fn symbol(&mut self, code: Code, symbol: usize) {
+        self.1 += self.0.cost(code, symbol);
+    }
+
+    #[inline(always)]
+    fn literal(&mut self, _: u64, width: usize) {
+        self.1 += width as u32;
+    }
+}
+
+/// More bits than any word takes.
+pub(super) const UNFIT: u32 = 1000;
+
 /// Adds up the bits that each word of a line would take.
 pub(super) struct Meter<'a> {
-    book: &'a Codebook,
-    open: u32,
+    open: Count<'a>,
     pub by_word: [u32; 8],
 }
 
 impl<'a> Meter<'a> {
-    pub fn new(book: &'a Codebook) -> Self {
-        Self { book, open: 0, by_word: [0; 8] }
+    pub fn new(book: &'a Codebook, words: Range<usize>) -> Self {
+        let by_word = core::array::from_fn(|word| if words.contains(&word) { 0 } else { UNFIT });
+        Self { open: Count(book, 0), by_word }
     }
 }
 
 impl Sink for Meter<'_> {
     #[inline(always)]
     fn symbol(&mut self, code: Code, symbol: usize) {
-        self.open += self.book.cost(code, symbol);
+        self.open.symbol(code, symbol);
     }
 
     #[inline(always)]
-    fn literal(&mut self, _: u64, width: usize) {
-        self.open += width as u32;
+    fn literal(&mut self, value: u64, width: usize) {
+        self.open.literal(value, width);
     }
 
     /// Words share what spans them.
@@ -63,10 +81,10 @@ impl Sink for Meter<'_> {
     fn covered(&mut self, bytes: Range<usize>) {
         let (first, last) = (bytes.start / 8, (bytes.end - 1) / 8);
         for word in first + 1..=last {
-            let share = self.open / (last + 2 - word) as u32;
+            let share = self.open.1 / (last + 2 - word) as u32;
             self.by_word[word % 8] += share;
-            self.open -= share;
+            self.open.1 -= share;
         }
-        self.by_word[first % 8] += core::mem::take(&mut self.open);
+        self.by_word[first % 8] += core::mem::take(&mut self.open.1);
     }
 }

@@ -3,7 +3,7 @@
 use super::alphabet::{COPY, Code, ENTRY, LETTER};
 use super::canvas::Canvas;
 use super::dictionary::{Dictionary, PHRASE};
-use super::{codebook::Codebook, reader::Reader, sink::Sink};
+use super::{message::Knowledge, reader::Reader, sink::Sink};
 use crate::Line;
 use core::ops::Range;
 
@@ -39,8 +39,13 @@ const CONTEXT: [u8; 256] = {
 };
 
 #[inline(always)]
+fn after(byte: u64) -> Code {
+    LETTER.code(CONTEXT[usize::from(byte as u8)].into())
+}
+
+#[inline(always)]
 fn letter(canvas: &Canvas, at: usize) -> Code {
-    LETTER.code(CONTEXT[canvas.get::<1>(at, 1) as usize].into())
+    after(canvas.get::<1>(at, 1))
 }
 
 /// The longest copy that could start at a byte.
@@ -60,7 +65,7 @@ fn common(a: &[u8], b: &[u8]) -> usize {
 /// The copies that save bits, by the byte at which each starts.
 #[inline(always)]
 pub(super) fn choose(
-    (book, dictionary): (&Codebook, &Dictionary),
+    (book, dictionary): Knowledge,
     new: &Canvas,
     words: Range<usize>,
 ) -> [Copy; Line::BYTES] {
@@ -149,30 +154,32 @@ pub(super) fn read(
     canvas: &mut Canvas,
 ) {
     let (mut at, end) = (8 * words.start, 8 * words.end);
+    let mut before = canvas.get::<1>(at, 1);
     while at < end {
-        let symbol = reader.symbol(letter(canvas, at));
+        let symbol = reader.refill().symbol(after(before));
         if symbol < FROM_LINE {
-            canvas.set::<1>(at, symbol as u64);
+            before = symbol as u64;
+            canvas.set::<1>(at, before);
             at += 1;
             continue;
         }
-        let until = match reader.symbol(COPY.code(symbol - FROM_LINE)) {
-            0 => end,
-            coded => end.min(at + coded + SHORTEST - 1),
-        };
+        let coded = reader.symbol(COPY.code(symbol % 2));
+        let until = if coded == 0 { end } else { end.min(at + coded + SHORTEST - 1) };
         if symbol == FROM_DICTIONARY {
-            let source = reader.number(ENTRY.code(4)) - 1;
-            match dictionary.text().get(source..source + until - at) {
+            let source = reader.refill().number(ENTRY.code(4)) - 1;
+            match dictionary.text_at(source, until - at) {
                 Some(text) => {
-                    (at..).zip(text).for_each(|(at, &byte)| canvas.set::<1>(at, byte.into()))
+                    canvas.paste(at, until - at, text);
+                    before = text[until - at - 1].into();
                 }
                 None => reader.premature = true,
             }
         } else {
             let source = reader.take(address_bits(at)) as usize;
-            (at..until)
-                .zip(source..)
-                .for_each(|(at, from)| canvas.set::<1>(at, canvas.get::<1>(from, 0)));
+            for (at, from) in (at..until).zip(source..) {
+                before = canvas.get::<1>(from, 0);
+                canvas.set::<1>(at, before);
+            }
         }
         at = until;
     }

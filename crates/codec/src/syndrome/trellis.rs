@@ -4,12 +4,10 @@
 //! *carries* one bit of the message: its own value, XOR the parity of some taps on the register.
 //! With k free cells, 2ᵏ patterns hold the same message, and a write may pick any of them.
 
-use crate::{Cells, bits::Bits};
+use crate::Cells;
 
 /// The cells in a group.
 pub(super) const GROUP: usize = 16;
-/// The most groups in a line.
-const GROUPS: usize = Cells::WORDS * 64 / GROUP;
 /// The bits of the register before the newest one. The trellis has 2⁶ states.
 pub(super) const MEMORY: usize = 6;
 /// The values of the register.
@@ -28,171 +26,96 @@ pub(super) struct Shape {
 /// cells, so the first bit of the message can say which of them it is.
 pub(super) const HEADER: u8 = 17;
 pub(super) const OPENING: u8 = 18;
+/// The taps were found by hill climbing on random messages, with those of one step all different.
 pub(super) const SHAPES: [Shape; 19] = include!("shapes.in");
-
-/// Reads a group by the linear part of each of its inputs. An entry has the register after the
-/// group in its low byte, and the group's bits of the message above that.
-struct Network {
-    by_byte: [[u32; 256]; 2],
-    by_window: [u32; WINDOWS],
-}
 
 #[inline(always)]
 pub(super) const fn parity(bits: u8) -> u8 {
     (bits.count_ones() & 1) as u8
 }
 
+/// The three linear maps on a group. Each also takes the register before the group.
+#[derive(Clone, Copy)]
+enum Map {
+    /// From the cells to the bits that they carry.
+    Read,
+    /// From the bits that enter the register to the cells that then carry zeros.
+    Generate,
+    /// From bits to the cells that carry them, if only zeros enter the register.
+    Spread,
+}
+
 impl Shape {
-    const fn read(&self, mut window: u8, cells: u16) -> u32 {
-        let (mut cell, mut bits, mut count) = (0, 0, 0);
+    /// The register after the group in the low byte, and the map's result above that.
+    const fn apply(&self, map: Map, mut window: u8, input: u16) -> u32 {
+        let (mut cell, mut carried, mut output) = (0, 0, 0);
         while cell < GROUP {
-            let (value, taps) = ((cells >> cell & 1) as u8, self.taps[cell]);
-            if self.carriers >> cell & 1 == 1 {
-                bits |= ((value ^ parity(window & taps)) as u32) << count;
-                count += 1;
-            } else {
+            let (carries, taps) = (self.carriers >> cell & 1 == 1, self.taps[cell]);
+            let from = match map {
+                Map::Read => cell,
+                Map::Generate => cell - carried,
+                Map::Spread => carried,
+            };
+            let bit = (input >> from & 1) as u8;
+            if !carries {
                 window = (window << 1) % WINDOWS as u8;
-                window |= value ^ parity(window & taps);
+                window |= match map {
+                    Map::Read => bit ^ parity(window & taps),
+                    Map::Generate => bit,
+                    Map::Spread => 0,
+                };
             }
+            output |= match map {
+                Map::Read if carries => ((bit ^ parity(window & taps)) as u32) << carried,
+                Map::Generate => (parity(window & taps) as u32) << cell,
+                Map::Spread if carries => (bit as u32) << cell,
+                _ => 0,
+            };
+            carried += carries as usize;
             cell += 1;
         }
-        bits << 8 | window as u32
+        output << 8 | window as u32
     }
 }
 
-static NETWORKS: [Network; SHAPES.len()] = {
-    let mut networks = [const { Network { by_byte: [[0; 256]; 2], by_window: [0; WINDOWS] } }; _];
-    let mut entry = 0;
-    while entry < SHAPES.len() * 256 {
-        let (shape, network) = (&SHAPES[entry / 256], &mut networks[entry / 256]);
-        let byte = entry % 256;
-        network.by_byte[0][byte] = shape.read(0, byte as u16);
-        network.by_byte[1][byte] = shape.read(0, (byte as u16) << 8);
-        network.by_window[byte % WINDOWS] = shape.read((byte % WINDOWS) as u8, 0);
-        entry += 1;
+/// A linear map on a group, as its part for each byte of its input and for the register. Hardware
+/// would use XOR gates in place of these tables.
+pub(super) struct Network([[u32; 256]; 3]);
+
+impl Network {
+    const fn all(map: Map) -> [Self; SHAPES.len()] {
+        let (mut networks, mut entry) = ([const { Self([[0; 256]; 3]) }; _], 0);
+        while entry < SHAPES.len() * 3 * 256 {
+            let (shape, part, byte) = (entry / 768, entry / 256 % 3, entry % 256);
+            let (table, lowest) = (&mut networks[shape].0[part], byte & byte.wrapping_neg());
+            table[byte] = match part {
+                _ if byte != lowest => table[lowest] ^ table[byte - lowest],
+                2 => SHAPES[shape].apply(map, (byte % WINDOWS) as u8, 0),
+                _ => SHAPES[shape].apply(map, 0, (byte as u16) << (8 * part)),
+            };
+            entry += 1;
+        }
+        networks
     }
-    networks
-};
+
+    /// Gives the result, and moves the register past the group.
+    #[inline(always)]
+    pub fn apply(&self, window: &mut u8, input: u16) -> u16 {
+        let ([low, high, register], [first, second]) = (&self.0, input.to_le_bytes());
+        let entry =
+            (low[usize::from(first)] ^ high[usize::from(second)]) ^ register[usize::from(*window)];
+        *window = entry as u8;
+        (entry >> 8) as u16
+    }
+}
+
+pub(super) static READ: [Network; SHAPES.len()] = Network::all(Map::Read);
+pub(super) static GENERATE: [Network; SHAPES.len()] = Network::all(Map::Generate);
+pub(super) static SPREAD: [Network; SHAPES.len()] = Network::all(Map::Spread);
 
 /// The cells of one group.
 #[inline(always)]
 pub(super) fn group(cells: &Cells, number: usize) -> u16 {
-    (cells.0[number / 4 % Cells::WORDS] >> (number % 4 * GROUP)) as u16
-}
-
-/// The bits that the first group holds if it has the shape [`HEADER`].
-#[inline(always)]
-pub(super) fn header(cells: u16) -> usize {
-    let [low, high] = &NETWORKS[HEADER as usize].by_byte;
-    ((low[usize::from(cells as u8)] ^ high[usize::from(cells >> 8)]) >> 8) as usize
-}
-
-/// A way to spread a message over a line's cells: the shape of each group.
-#[derive(Clone, Copy, Debug)]
-pub(super) struct Layout {
-    shapes: [u8; GROUPS],
-    /// The bits of the message that each group carries.
-    counts: [u8; GROUPS],
-    groups: usize,
-    /// The most bits in a message.
-    pub capacity: usize,
-}
-
-impl Layout {
-    /// The first group has the shape `first`, and the other cells share the rest evenly, except
-    /// that the last of them take a `tail` of so many cells and bits if that packs them denser.
-    pub fn new(cells: usize, first: u8, capacity: usize, tail: (usize, usize)) -> Self {
-        let carried = |shape: u8, cells: usize| {
-            (u32::from(SHAPES[usize::from(shape)].carriers) % (1 << cells)).count_ones() as usize
-        };
-        let (groups, opening) = (cells.div_ceil(GROUP), carried(first, GROUP));
-        let (room, bits) = (cells - GROUP, capacity - opening);
-        let by = |cell: usize| {
-            let (passed, head) = (cell.min(cells) - GROUP, room - tail.0);
-            let in_tail = passed.saturating_sub(head) * tail.1 / tail.0;
-            (bits * passed / room).min((bits - tail.1) * passed.min(head) / head + in_tail)
-        };
-        let (mut shapes, mut counts) = ([first; GROUPS], [opening as u8; GROUPS]);
-        for number in 1..groups {
-            let start = number * GROUP;
-            let (count, present) = (by(start + GROUP) - by(start), GROUP.min(cells - start));
-            // A short last group takes a denser shape, whose missing cells are never written.
-            shapes[number] = (0..GROUP as u8)
-                .find(|&shape| carried(shape, present) >= count)
-                .unwrap_or(GROUP as u8);
-            counts[number] = count as u8;
-        }
-        Self { shapes, counts, groups, capacity }
-    }
-
-    #[inline(always)]
-    pub fn shape(&self, group: usize) -> &'static Shape {
-        &SHAPES[usize::from(self.shapes[group])]
-    }
-
-    /// Each group's shape, and the bits that it carries.
-    #[inline(always)]
-    pub fn groups(&self) -> impl Iterator<Item = (usize, usize)> + Clone {
-        let groups = self.shapes.iter().zip(&self.counts).take(self.groups);
-        groups.map(|(&shape, &count)| (usize::from(shape), usize::from(count)))
-    }
-
-    /// The message that the cells hold, up to the capacity.
-    #[inline(always)]
-    pub fn read(&self, cells: &Cells) -> Cells {
-        let (mut message, mut state) = (Bits::default(), 0);
-        for (number, (shape, count)) in self.groups().enumerate() {
-            let (network, cells) = (&NETWORKS[shape], group(cells, number));
-            let [low, high] = &network.by_byte;
-            state = network.by_window[state as usize % WINDOWS]
-                ^ (low[usize::from(cells as u8)] ^ high[usize::from(cells >> 8)]);
-            message.push((state >> 8).into(), count);
-        }
-        message.packed
-    }
-
-    /// The cells that a message of `bits` bits uses, each with its taps and whether it carries.
-    pub fn cells(&self, bits: usize) -> impl Iterator<Item = (u8, bool)> {
-        let mut left = bits;
-        self.groups()
-            .flat_map(|(shape, _)| {
-                let Shape { carriers, taps } = &SHAPES[shape];
-                taps.iter().enumerate().map(move |(cell, &taps)| (taps, carriers >> cell & 1 == 1))
-            })
-            .take_while(move |&(_, carries)| {
-                let more = left > 0;
-                left = left.saturating_sub(carries.into());
-                more
-            })
-    }
-
-    /// How many of the `stuck` cells may have to differ from their stuck value, at worst, for the
-    /// cells to hold a full message.
-    ///
-    /// Each stuck cell is a linear equation in the bits that enter the register. The answer is the
-    /// number of equations that depend on earlier ones. An equation spans at most seven neighbouring
-    /// bits, so elimination needs only the latest seven pivots.
-    pub fn dependent(&self, stuck: &Cells) -> usize {
-        // Pivot i has its oldest bit at age i. Bit 0 is the newest.
-        let (mut pivots, mut entered, mut dependent) = ([0u8; MEMORY + 1], 0, 0);
-        for (cell, (taps, carries)) in self.cells(self.capacity).enumerate() {
-            if !carries {
-                entered += 1;
-                pivots =
-                    core::array::from_fn(|age| if age == 0 { 0 } else { pivots[age - 1] << 1 });
-            }
-            if stuck.get(cell, 1) == 1 {
-                let mut equation = taps & !u8::MAX.unbounded_shl(entered);
-                while let Some(age) = equation.checked_ilog2().map(|age| age as usize) {
-                    if pivots[age] == 0 {
-                        pivots[age] = equation;
-                        break;
-                    }
-                    equation ^= pivots[age];
-                }
-                dependent += usize::from(equation == 0);
-            }
-        }
-        dependent
-    }
+    let groups: &[u16; 4 * Cells::WORDS] = bytemuck::cast_ref(&cells.0);
+    groups[(number ^ if cfg!(target_endian = "big") { 3 } else { 0 }) % groups.len()]
 }

@@ -3,8 +3,11 @@
 //! The code is linear, so the flips are themselves a pattern of cells whose message is the change.
 //! The search is over the bits that enter the register, and those decide every cell.
 
-use super::trellis::{GROUP, Layout, MEMORY, SHAPES, group, parity};
-use crate::{Cells, bits::Fields};
+use super::layout::Layout;
+use super::trellis::{GENERATE, GROUP, MEMORY, Shape, group, parity};
+use crate::bits::{Bits, chunks};
+use crate::{Cells, cells::low_bits};
+use core::mem::take;
 use core::ops::{Add, BitAnd, BitOr, Mul, Sub};
 
 const STATES: usize = 1 << MEMORY;
@@ -17,12 +20,11 @@ const LEAD: usize = 2 * MEMORY;
 
 /// By a cell's five inner taps and its bit of the change: whether the cell flips, for each state
 /// of the lower half when a 0 enters the register.
-static FLIPS: [[[u8; HALF]; 2]; HALF] = {
-    let (mut flips, mut entry) = ([[[0; HALF]; 2]; HALF], 0);
-    while entry < HALF * HALF {
-        let (taps, state) = (entry / HALF, entry % HALF);
-        flips[taps][0][state] = parity((taps & state) as u8);
-        flips[taps][1][state] = 1 - flips[taps][0][state];
+static FLIPS: [[u8; HALF]; STATES] = {
+    let (mut flips, mut entry) = ([[0; HALF]; STATES], 0);
+    while entry < STATES * HALF {
+        let (row, state) = (entry / HALF, entry % HALF);
+        flips[row][state] = parity((row & (2 * state + 1)) as u8);
         entry += 1;
     }
     flips
@@ -68,123 +70,113 @@ impl Branches {
     }
 }
 
-/// The best path to each state.
-struct Paths<C> {
-    costs: [C; STATES],
-    steps: usize,
-    /// At every sixth step, each state's ancestor six steps before. Six steps shift a whole state
-    /// into the register, so the states at checkpoints spell out the path.
-    ancestors: [[u8; STATES]; Cells::WORDS * 64 / MEMORY + 1],
+/// The costs after one more bit has entered the register.
+#[inline(always)]
+fn step<C: Cost>(before: [C; STATES], all: Branches, stuck: Branches) -> [C; STATES] {
+    let price = |all: u8, stuck: u8| {
+        (C::from(all.into()) + C::from(stuck.into()) * C::STUCK.into()) * FLIP.into()
+    };
+    let (mut after, total) = (before, price(all.1, stuck.1));
+    for state in 0..HALF {
+        let straight = price(all.0[state], stuck.0[state]);
+        let (low, high, crossed) = (before[state], before[state + HALF], total - straight);
+        after[2 * state] = (low + straight).min(high + crossed);
+        after[2 * state + 1] = (low + crossed).min(high + straight);
+    }
+    after
 }
 
-impl<C: Cost> Paths<C> {
-    #[inline(always)]
-    fn step(&mut self, all: Branches, stuck: Branches) {
-        let price = |all: u8, stuck: u8| {
-            (C::from(all.into()) + C::from(stuck.into()) * C::STUCK.into()) * FLIP.into()
-        };
-        let (before, total) = (self.costs, price(all.1, stuck.1));
-        for state in 0..HALF {
-            let straight = price(all.0[state], stuck.0[state]);
-            let (low, high, crossed) = (before[state], before[state + HALF], total - straight);
-            self.costs[2 * state] = (low + straight).min(high + crossed);
-            self.costs[2 * state + 1] = (low + crossed).min(high + straight);
-        }
-        self.steps += 1;
-        if self.steps.is_multiple_of(MEMORY) {
-            let ancestors = &mut self.ancestors[self.steps / MEMORY];
-            for (state, (cost, ancestor)) in self.costs.iter_mut().zip(ancestors).enumerate() {
-                let label = *cost & (FLIP - 1).into();
-                *ancestor = label.into() as u8;
-                *cost = (*cost - label) | (state as u16).into();
-            }
-        }
-    }
+/// At every sixth step, each state's ancestor six steps before. Six steps shift a whole state into
+/// the register, so the states at these checkpoints spell out a path.
+type Ancestors = [[u8; STATES]; Cells::WORDS * 64 / MEMORY + 1];
 
-    /// The bits that enter the register on the best path, in order.
-    #[inline(always)]
-    fn best(&self) -> Cells {
-        let best = (0..STATES).map(|state| self.costs[state].into() / 64 * 64 + state as u32).min();
-        let mut state = best.unwrap_or(0) as usize % STATES;
-        let mut entering = Cells::ZERO;
-        let mut spell = |state: usize, end: usize, steps: usize| {
-            let in_order = (state as u64).reverse_bits().unbounded_shr(64 - steps as u32);
-            entering.put(end - steps, steps, in_order);
-        };
-        spell(state, self.steps, self.steps % MEMORY);
-        state = self.costs[state].into() as usize % STATES;
-        for checkpoint in (1..=self.steps / MEMORY).rev() {
-            spell(state, checkpoint * MEMORY, MEMORY);
-            state = usize::from(self.ancestors[checkpoint][state]) % STATES;
-        }
-        entering
+/// Saves the ancestors that `costs` hold, and makes each state its own.
+#[inline(always)]
+fn checkpoint<C: Cost>(mut costs: [C; STATES], ancestors: &mut [u8; STATES]) -> [C; STATES] {
+    for (state, (cost, ancestor)) in costs.iter_mut().zip(ancestors).enumerate() {
+        let label = *cost & (FLIP - 1).into();
+        *ancestor = label.into() as u8;
+        *cost = (*cost - label) | (state as u16).into();
     }
+    costs
+}
+
+/// The bits that enter the register on the best path, in order. It ends `extra` steps after the
+/// last of the checkpoints.
+#[inline(always)]
+fn best<C: Cost>(costs: [C; STATES], checkpoints: &[[u8; STATES]], extra: usize) -> Cells {
+    let ranks = (0..).zip(costs).map(|(state, cost)| ((cost.into() as u64) << MEMORY) | state);
+    let least = ranks.fold(u64::MAX, u64::min) as usize;
+    // A state has its newest bit lowest, so the path is spelt backwards and then turned round.
+    let (mut backwards, mut state) = (Bits::default(), (least >> MEMORY) % STATES);
+    backwards.push(least as u64, extra);
+    for ancestors in checkpoints.iter().rev() {
+        backwards.push(state as u64, MEMORY);
+        state = usize::from(ancestors[state]) % STATES;
+    }
+    let mut entering = Cells::ZERO;
+    for (word, (at, width)) in entering.0.iter_mut().zip(chunks(backwards.len, 64)) {
+        let bits = backwards.packed.get(backwards.len - at - width, width);
+        *word = bits.reverse_bits() >> (64 - width);
+    }
+    entering
 }
 
 /// The flips that XOR the message with the first `bits` bits of `change`. Later bits of the message
 /// may change in any way. As few `stuck` cells flip as can be, and then as few others.
 #[inline(always)]
 pub(super) fn flips<C: Cost>(layout: &Layout, change: &Cells, bits: usize, stuck: &Cells) -> Cells {
-    // The change as it falls on the cells, and the cells that the message reaches.
-    let (mut targets, mut end, mut left) = (Cells::ZERO, 0, bits);
-    let mut fields = Fields::new(change);
-    for (number, (shape, count)) in layout.groups().enumerate() {
-        let (mut carriers, mut target) = (SHAPES[shape].carriers, 0);
-        let (count, mut change) = (count.min(left), fields.take(count) as u16);
-        for _ in 0..count {
-            target |= carriers & carriers.wrapping_neg() & (change & 1).wrapping_neg();
-            end = number * GROUP + carriers.trailing_zeros() as usize + 1;
-            (carriers, change) = (carriers & (carriers - 1), change >> 1);
-        }
-        targets.0[number / 4] |= u64::from(target) << (number % 4 * GROUP);
-        left -= count;
-    }
-    if C::STUCK == 0 && targets.distance(&Cells::ZERO) <= 1 {
-        return targets;
-    }
-
+    let (mut targets, end) = (layout.spread(change, bits), layout.reach(bits));
     let mut first = 0;
     if C::STUCK == 0 {
+        if targets.distance(&Cells::ZERO) <= 1 {
+            return targets;
+        }
         first = (0..).take_while(|&number| group(&targets, number) == 0).count();
-        let mut lead = 0;
-        while first > 0 && (lead < LEAD || layout.shape(first).carriers & 1 == 1) {
+        let (mut lead, carriers) = (0, |number: usize| layout.groups()[number].shape().carriers);
+        while first > 0 && (lead < LEAD || carriers(first) & 1 == 1) {
             first -= 1;
-            lead += layout.shape(first).carriers.count_zeros() as usize;
+            lead += carriers(first).count_zeros() as usize;
         }
     }
-    let groups = (first..end.div_ceil(GROUP))
-        .map(|number| (number, layout.shape(number), (end - number * GROUP).min(GROUP)));
+    let groups = layout.groups()[..end.div_ceil(GROUP)].iter().enumerate().skip(first);
+    let groups = groups.map(|(number, part)| (number, part, (end - number * GROUP).min(GROUP)));
 
-    let mut paths = Paths { costs: [C::BARRED; STATES], steps: 0, ancestors: [[0; STATES]; _] };
-    paths.costs[0] = 0.into();
-    let (mut all, mut barred) = (Branches::default(), Branches::default());
-    for (number, shape, cells) in groups.clone() {
-        let (targets, stuck) = (group(&targets, number), group(stuck, number));
-        for cell in 0..cells {
-            if shape.carriers >> cell & 1 == 0 && all.1 > 0 {
-                paths.step(core::mem::take(&mut all), core::mem::take(&mut barred));
+    let (mut costs, mut ancestors): (_, Ancestors) = ([C::BARRED; STATES], [[0; _]; _]);
+    let (mut all, mut barred, mut checkpoints, mut extra) =
+        (Branches::default(), Branches::default(), 0, 0);
+    costs[0] = 0.into();
+    for (number, part, cells) in groups.clone() {
+        let Shape { carriers, taps } = part.shape();
+        // A step ends where a free cell starts the next.
+        let (mut ends, mut stuck) = (!carriers & !u16::from(number == first), group(stuck, number));
+        let target = group(&targets, number);
+        let rows: [u8; GROUP] =
+            core::array::from_fn(|cell| taps[cell] & 62 | u8::from(target & 1 << cell > 0));
+        for &row in &rows[..cells] {
+            if ends & 1 == 1 {
+                (costs, extra) = (step(costs, take(&mut all), take(&mut barred)), extra + 1);
+                if extra == MEMORY {
+                    costs = checkpoint(costs, &mut ancestors[checkpoints]);
+                    (checkpoints, extra) = (checkpoints + 1, 0);
+                }
             }
-            let flips =
-                &FLIPS[usize::from(shape.taps[cell] >> 1) % HALF][usize::from(targets >> cell & 1)];
+            let flips = &FLIPS[usize::from(row) % STATES];
             all.add(flips);
-            if C::STUCK > 0 && stuck >> cell & 1 == 1 {
+            if C::STUCK > 0 && stuck & 1 == 1 {
                 barred.add(flips);
             }
+            (ends, stuck) = (ends >> 1, stuck >> 1);
         }
     }
-    paths.step(all, barred);
 
-    let (entering, mut step, mut window) = (paths.best(), 0, 0u8);
-    for (number, shape, cells) in groups {
-        let (mut entering, mut flips) = (entering.get(step, GROUP) as u16, 0);
-        for cell in 0..cells {
-            let free = !shape.carriers >> cell & 1;
-            window = window << free | (entering & free) as u8;
-            entering >>= free;
-            flips |= u64::from(parity(window & shape.taps[cell])) << cell;
-        }
-        step += shape.carriers.count_zeros() as usize;
-        targets.0[number / 4] ^= flips << (number % 4 * GROUP);
+    let entering = best(step(costs, all, barred), &ancestors[..checkpoints], extra + 1);
+    let (mut step, mut window) = (0, 0);
+    for (number, part, cells) in groups {
+        let flips =
+            GENERATE[usize::from(part.shape)].apply(&mut window, entering.get(step, GROUP) as u16);
+        step += part.shape().carriers.count_zeros() as usize;
+        targets.0[number / 4] ^= (u64::from(flips) & low_bits(cells)) << (number % 4 * GROUP);
     }
     targets
 }

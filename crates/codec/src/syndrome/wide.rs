@@ -5,9 +5,14 @@
 
 use super::alphabet::{self, Code};
 use super::canvas::{Canvas, Guess, difference, offset, width};
-use super::dictionary::Dictionary;
-use super::{codebook::Codebook, reader::Reader, sink::Sink};
-use core::ops::Range;
+use super::dictionary::{BLURS, Dictionary};
+use super::{
+    codebook::Codebook,
+    message::Knowledge,
+    reader::Reader,
+    sink::{Count, Sink, UNFIT},
+};
+use core::{hint::select_unpredictable, ops::Range};
 
 const GUESSES: [Guess; 12] = [
     Guess::ZERO,
@@ -25,6 +30,8 @@ const GUESSES: [Guess; 12] = [
 ];
 /// The reference after the guesses is an entry of the dictionary.
 const KNOWN: usize = GUESSES.len();
+/// Few steps that name an entry take fewer bits than this.
+const SHORTEST_ENTRY: u32 = 7;
 /// Equal, above, below, and those two by a round distance.
 const WAYS: usize = 5;
 pub(super) const STEPS: usize = (KNOWN + 1) * WAYS;
@@ -70,8 +77,9 @@ pub(super) struct Choice {
 struct Context<const BYTES: usize> {
     step: usize,
     kind: usize,
-    /// The width of the last distance from zero, and of the last from anything else.
-    widths: [usize; 2],
+    /// The class of width of the last distance from zero, and of the last from anything else.
+    zero_width: usize,
+    other_width: usize,
     zeros: usize,
 }
 
@@ -81,7 +89,13 @@ impl<const BYTES: usize> Context<BYTES> {
 
     #[inline(always)]
     fn new(patch: bool) -> Self {
-        Self { step: KINDS * KINDS + usize::from(patch), kind: 0, widths: [0; 2], zeros: 0 }
+        Self {
+            step: KINDS * KINDS + usize::from(patch),
+            kind: 0,
+            zero_width: 0,
+            other_width: 0,
+            zeros: 0,
+        }
     }
 
     #[inline(always)]
@@ -91,9 +105,7 @@ impl<const BYTES: usize> Context<BYTES> {
 
     #[inline(always)]
     fn width(&self, reference: usize) -> Code {
-        let last = self.widths[usize::from(reference > 0)].div_ceil(4);
-        // Few distances have from 29 to 44 bits, so those share a context.
-        let last = if last > 8 { (last - 3).clamp(8, 11) } else { last };
+        let last = if reference > 0 { self.other_width } else { self.zero_width };
         let family = if BYTES == 8 { alphabet::WIDTH_64 } else { alphabet::WIDTH_32 };
         family.code(3 * last + usize::from(REACH[reference]))
     }
@@ -113,14 +125,77 @@ impl<const BYTES: usize> Context<BYTES> {
         alphabet::ENTRY.code(2 * usize::from(BYTES == 8) + usize::from(way > 0))
     }
 
+    /// Takes in a lane's step.
     #[inline(always)]
-    fn pass(&mut self, reference: usize, distance: u64) {
-        let kind = usize::from(KIND[reference][usize::from(distance > 0)]);
+    fn pass(&mut self, reference: usize, way: usize) {
+        let kind = usize::from(KIND[reference][usize::from(way > 0)]);
         (self.step, self.kind) = (self.kind * KINDS + kind, kind);
-        if distance > 0 {
-            self.widths[usize::from(reference > 0)] = width(distance);
-            self.zeros = distance.trailing_zeros() as usize;
+    }
+
+    /// Takes in the width of a lane's distance, and its low zeros if it is round.
+    #[inline(always)]
+    fn note(&mut self, reference: usize, width: usize, zeros: usize) {
+        // Few distances have from 29 to 44 bits, so those share a context.
+        const CLASSES: [u8; 16] = [1, 2, 3, 4, 5, 6, 7, 8, 8, 8, 8, 9, 10, 11, 11, 11];
+        let class = usize::from(CLASSES[(width - 1) / 4 % 16]);
+        *if reference > 0 { &mut self.other_width } else { &mut self.zero_width } = class;
+        self.zeros = zeros;
+    }
+
+    #[inline(always)]
+    fn follow(&mut self, Choice { step, distance, .. }: Choice) {
+        let (reference, way) = (usize::from(step) / WAYS, usize::from(step) % WAYS);
+        if way > 0 {
+            self.note(
+                reference,
+                width(distance),
+                if way > 2 { distance.trailing_zeros() as usize } else { 0 },
+            );
         }
+        self.pass(reference, way);
+    }
+
+    /// The guess that is about the cheapest for a lane, found without a branch. The distance is
+    /// taken to be round if the lane itself is.
+    #[inline(always)]
+    fn best_guess(&self, book: &Codebook, [old, new]: &[Canvas; 2], at: usize) -> usize {
+        let value = new.get::<BYTES>(at, 0);
+        let above = if value.trailing_zeros() as usize >= Self::ROUND { 3 } else { 1 };
+        let steps = book.costs(self.step());
+        let widths = [book.costs(self.width(0)), book.costs(self.width(1))];
+        let mut cheapest = u32::MAX;
+        // Spelt out, so that each guess is a constant.
+        macro_rules! each {
+            ($($reference:literal)*) => {$(
+                let guess = GUESSES[$reference].of::<BYTES>(new, at, old);
+                let (below, distance) = difference::<BYTES>(value, guess);
+                let (top, ways) = ((distance | 1).ilog2(), &steps[$reference * WAYS..][..WAYS]);
+                let width = widths[usize::from($reference > 0)][top as usize];
+                let apart = u32::from(ways[above + usize::from(below)] + width) + top;
+                let bits = select_unpredictable(distance == 0, ways[0].into(), apart);
+                cheapest = cheapest.min(bits << 4 | $reference);
+            )*};
+        }
+        each!(0 1 2 3 4 5 6 7 8 9 10 11);
+        cheapest as usize % 16
+    }
+
+    /// The bits of a lane under a guess, and its step.
+    #[inline(always)]
+    fn price(
+        &self,
+        book: &Codebook,
+        reference: usize,
+        entry: u16,
+        value: u64,
+        guess: u64,
+    ) -> (u32, Choice) {
+        let ((below, distance), mut count) = (difference::<BYTES>(value, guess), Count(book, 0));
+        let round = distance.trailing_zeros() as usize >= Self::ROUND;
+        let way = usize::from(distance > 0) * (1 + usize::from(below) + 2 * usize::from(round));
+        let choice = Choice { step: (reference * WAYS + way) as u8, entry, distance };
+        self.put(choice, &mut count);
+        (count.1, choice)
     }
 
     #[inline(always)]
@@ -143,60 +218,39 @@ impl<const BYTES: usize> Context<BYTES> {
     }
 }
 
-/// Counts bits.
-struct Count<'a>(&'a Codebook, u32);
-
-impl Sink for Count<'_> {
-    #[inline(always)]
-    fn symbol(&mut self, code: Code, symbol: usize) {
-        self.1 += self.0.cost(code, symbol);
-    }
-
-    #[inline(always)]
-    fn literal(&mut self, _: u64, width: usize) {
-        self.1 += width as u32;
-    }
-}
-
-/// The shortest step for each lane of `new`, and the bits that each word then takes.
+/// Finds a short step for each lane of `new`, and gives the bits that each word then takes.
 #[inline(always)]
 pub(super) fn choose<const BYTES: usize>(
-    (book, dictionary): (&Codebook, &Dictionary),
-    [old, new]: [&Canvas; 2],
+    (book, dictionary): Knowledge,
+    lines: &[Canvas; 2],
     patch: bool,
     words: Range<usize>,
-) -> ([Choice; 16], [u32; 8]) {
-    let (mut choices, mut by_word) = ([Choice::default(); 16], [0; 8]);
+    choices: &mut [Choice; 16],
+) -> [u32; 8] {
+    let ([old, new], mut by_word) = (lines, [UNFIT; 8]);
+    by_word[words.clone()].fill(0);
     let mut context = Context::<BYTES>::new(patch);
     for at in words.start * 8 / BYTES..words.end * 8 / BYTES {
         let value = new.get::<BYTES>(at, 0);
-        let mut best = (u32::MAX, Choice::default());
-        let mut consider = |reference: usize, entry: u16, guess: u64| {
-            let (below, distance) = difference::<BYTES>(value, guess);
-            let round = distance.trailing_zeros() as usize >= Context::<BYTES>::ROUND;
-            let way =
-                if distance == 0 { 0 } else { 1 + usize::from(below) + 2 * usize::from(round) };
-            let choice = Choice { step: (reference * WAYS + way) as u8, entry, distance };
-            let mut count = Count(book, 0);
-            context.put(choice, &mut count);
-            if count.1 < best.0 {
-                best = (count.1, choice);
-            }
-        };
-        consider(0, 0, 0);
-        if value != 0 {
-            for (reference, guess) in GUESSES.iter().enumerate().skip(1) {
-                consider(reference, 0, guess.of::<BYTES>(new, at, old));
-            }
-            for (entry, word) in dictionary.words_near(value) {
-                consider(KNOWN, entry, word);
+        let reference = if value == 0 { 0 } else { context.best_guess(book, lines, at) };
+        let mut best =
+            context.price(book, reference, 0, value, GUESSES[reference].of::<BYTES>(new, at, old));
+        if best.0 > SHORTEST_ENTRY {
+            for blur in BLURS {
+                if let Some((entry, word)) = dictionary.word_like(value, blur) {
+                    let known = context.price(book, KNOWN, entry, value, word);
+                    best = if known.0 < best.0 { known } else { best };
+                    if word == value {
+                        break;
+                    }
+                }
             }
         }
         by_word[at * BYTES / 8 % 8] += best.0;
         choices[at % 16] = best.1;
-        context.pass(usize::from(best.1.step) / WAYS, best.1.distance);
+        context.follow(best.1);
     }
-    (choices, by_word)
+    by_word
 }
 
 #[inline(always)]
@@ -209,7 +263,7 @@ pub(super) fn write<const BYTES: usize>(
     let mut context = Context::<BYTES>::new(patch);
     for &choice in &choices[words.start * 8 / BYTES..words.end * 8 / BYTES] {
         context.put(choice, sink);
-        context.pass(usize::from(choice.step) / WAYS, choice.distance);
+        context.follow(choice);
     }
 }
 
@@ -223,27 +277,31 @@ pub(super) fn read<const BYTES: usize>(
 ) {
     let mut context = Context::<BYTES>::new(patch);
     for at in words.start * 8 / BYTES..words.end * 8 / BYTES {
-        let step = reader.symbol(context.step());
+        let step = reader.refill().symbol(context.step());
         let (reference, way) = (step / WAYS, step % WAYS);
         let guess = match GUESSES.get(reference) {
             Some(guess) => guess.of::<BYTES>(canvas, at, canvas),
             None => {
                 let word = dictionary.word(reader.number(Context::<BYTES>::entry(way)) - 1);
+                reader.refill();
                 reader.premature |= word.is_none();
                 word.unwrap_or(0)
             }
         };
         let mut distance = 0;
         if way > 0 {
-            let top = reader.symbol(context.width(reference));
-            let (mut low, mut lowest) = (0, 0);
+            let (top, mut zeros) = (reader.symbol(context.width(reference)), 0);
+            let mut literal = top;
             if way > 2 {
-                low = reader.symbol(context.zeros(top + 1)) + Context::<BYTES>::ROUND + 1;
-                lowest = 1 << (low - 1).min(top);
+                zeros = (reader.symbol(context.zeros(top + 1)) + Context::<BYTES>::ROUND).min(top);
+                literal = (top - zeros).saturating_sub(1);
             }
-            distance = 1 << top | reader.take_long(top.saturating_sub(low)) << (low % 64) | lowest;
+            let bits =
+                if BYTES == 4 { reader.refill().take(literal) } else { reader.take_long(literal) };
+            distance = 1 << top | if way > 2 { (2 * bits + 1) << zeros } else { bits };
+            context.note(reference, top + 1, zeros);
         }
         canvas.set::<BYTES>(at, offset(guess, way % 2 == 0, distance));
-        context.pass(reference, distance);
+        context.pass(reference, way);
     }
 }

@@ -1,0 +1,213 @@
+//! Finds a short layer for a line: it prices each word in each view, and then cuts the line.
+
+use super::segments::{
+    KEEP, KINDS, NARROW_8, NARROW_16, PACKED, RAW, TEXT, WIDE_32, WIDE_64, span_code, view_code,
+};
+use super::sink::{Meter, Sink, UNFIT};
+use super::{canvas::Canvas, codebook::Codebook, message::Knowledge};
+use super::{narrow, packed::Packing, text, wide};
+use crate::Line;
+use core::{array, ops::Range};
+
+/// A view is priced only where it has a chance: where some word with a one in its upper half still
+/// takes more than these bits. That saves much time, and costs under 1 % in flips.
+const HALVES_FROM: u32 = 12;
+const NARROW_FROM: u32 = 10;
+const TEXT_FROM: u32 = 28;
+/// Narrow lanes that seem to need more bits than this would not fit in any level.
+const NARROW_UP_TO: u32 = 470;
+
+/// Whether the top bytes of a line's 32-bit lanes are not those of noise: several are near zero, or
+/// near that of the lane one or two before. The sign is left out.
+#[inline(always)]
+fn has_like_halves(line: &Line) -> bool {
+    let tops = line.words32().map(|lane| (lane >> 23) as u8);
+    let is_near = |a: u8, b: u8| a.wrapping_sub(b).wrapping_add(4) < 8;
+    let like = |at: usize| {
+        is_near(tops[at], 0)
+            | is_near(tops[at], tops[(at + 15) % 16])
+            | is_near(tops[at], tops[(at + 14) % 16])
+    };
+    (0..16).filter(|&at| like(at)).count() > 3
+}
+
+/// Whether the top bits of a line's bytes are not those of noise, which sets 32 ± 4 of them.
+#[inline(always)]
+fn has_like_bytes(line: &Line) -> bool {
+    line.ones_beyond(&Line([0x7f7f_7f7f_7f7f_7f7f; 8])).abs_diff(32) >= 7
+}
+
+pub(super) struct Layer {
+    /// The line before and after it.
+    lines: [Canvas; 2],
+    patch: bool,
+    /// What was chosen within each kind of view.
+    views: [usize; KINDS],
+    wide: [[wide::Choice; 16]; 2],
+    copies: [text::Copy; Line::BYTES],
+    packing: Packing,
+    /// By kind the bits of each word, and the least in any kind.
+    costs: [[u32; 8]; KINDS],
+    least: [u32; 8],
+    /// By word, and by whether the segment before is not kept: the kind and end of the best segment.
+    best: [[(u8, u8); 2]; 8],
+}
+
+impl Layer {
+    /// The layer that makes `new`, as a patch on `old` if there is one. They must differ.
+    #[inline(always)]
+    pub fn new(knowledge: Knowledge, old: Option<&Line>, new: &Line) -> Self {
+        let (patch, old) = (old.is_some(), old.unwrap_or(&Line::ZERO));
+        let mut layer = Self {
+            lines: [Canvas::new(old), Canvas::new(new)],
+            patch,
+            views: array::from_fn(|kind| kind),
+            wide: Default::default(),
+            copies: [text::Copy::default(); _],
+            packing: Packing::default(),
+            costs: [[UNFIT; 8]; KINDS],
+            least: [UNFIT; 8],
+            best: Default::default(),
+        };
+        let changed =
+            (0..8).fold(0u8, |mask, word| mask | u8::from(old.0[word] != new.0[word]) << word);
+        layer.enter(KEEP, array::from_fn(|word| u32::from(changed >> word & 1) * UNFIT));
+        layer.enter(RAW, [64; 8]);
+        // A first layer may run on over zeros, where that is shorter than a new segment.
+        let span = changed.trailing_zeros() as usize..8 - changed.leading_zeros() as usize;
+        layer.price(knowledge, new, if patch { span } else { 0..8 });
+        layer.cut(knowledge.0);
+        layer
+    }
+
+    #[inline(always)]
+    fn enter(&mut self, kind: usize, bits: [u32; 8]) {
+        self.costs[kind] = bits;
+        self.least.iter_mut().zip(bits).for_each(|(least, bits)| *least = bits.min(*least));
+    }
+
+    #[inline(always)]
+    fn price(&mut self, knowledge: Knowledge, new: &Line, words: Range<usize>) {
+        let dearest = |least: [u32; 8]| {
+            (0..8).map(|word| least[word] * u32::from(new.0[word] >> 32 > 0)).fold(0, u32::max)
+        };
+        let bits =
+            wide::choose::<8>(knowledge, &self.lines, self.patch, words.clone(), &mut self.wide[0]);
+        self.enter(WIDE_64, bits);
+        if dearest(self.least) > HALVES_FROM && has_like_halves(new) {
+            let bits = wide::choose::<4>(
+                knowledge,
+                &self.lines,
+                self.patch,
+                words.clone(),
+                &mut self.wide[1],
+            );
+            self.enter(WIDE_32, bits);
+        }
+        if dearest(self.least) > NARROW_FROM {
+            self.price_narrow::<2, 32>(NARROW_16, knowledge.0, words.clone());
+            self.price_narrow::<1, 64>(NARROW_8, knowledge.0, words.clone());
+        }
+        if dearest(self.least) > TEXT_FROM && has_like_bytes(new) {
+            let mut meter = Meter::new(knowledge.0, words.clone());
+            self.copies = text::choose(knowledge, &self.lines[1], words.clone());
+            text::write(&self.lines[1], &self.copies, words, &mut meter);
+            self.enter(TEXT, meter.by_word);
+        }
+        // Packed lanes get a quarter off, for the flips that later changes are likely to save.
+        if let Some(packing) = Packing::of(new).filter(|_| !self.patch) {
+            self.packing = packing;
+            self.enter(PACKED, [packing.word_bits() as u32 * 3 / 4 + 1; 8]);
+        }
+    }
+
+    #[inline(always)]
+    fn price_narrow<const BYTES: usize, const LANES: usize>(
+        &mut self,
+        kind: usize,
+        book: &Codebook,
+        words: Range<usize>,
+    ) {
+        let (guess, about) = narrow::choose::<BYTES, LANES>(&self.lines);
+        if about < (self.least.iter().sum::<u32>() * 6 / 5).min(NARROW_UP_TO) {
+            let mut meter = Meter::new(book, words.clone());
+            narrow::write::<BYTES>(&self.lines, guess, words, &mut meter);
+            self.views[kind] += 2 * guess;
+            self.enter(kind, meter.by_word);
+        }
+    }
+
+    /// Finds the cheapest segments, from the last word back. A kind that comes near the least
+    /// bits of no word is left out.
+    #[inline(always)]
+    fn cut(&mut self, book: &Codebook) {
+        let least = self.least;
+        let mut kinds = 0u32;
+        for (kind, costs) in self.costs.iter().enumerate() {
+            let is_near = (0..8).fold(false, |near, word| {
+                near | (costs[word] <= least[word] + 2) & (kind == KEEP || least[word] > 0)
+            });
+            kinds |= u32::from(is_near) << kind;
+        }
+        let mut rest = [[0; 2]; 9];
+        for start in (0..8).rev() {
+            let (mut cheapest, mut left) = ([u32::MAX; 2], kinds);
+            while left > 0 {
+                let kind = left.trailing_zeros() as usize;
+                left &= left - 1;
+                let (spans, mut bits, mut least) =
+                    (span_code(self.patch, start, kind), 0, u32::MAX);
+                for (end, rest) in rest.iter().enumerate().skip(start + 1) {
+                    bits += self.costs[kind][end - 1];
+                    let total = bits
+                        + book.cost(spans, if end == 8 { 0 } else { end - start })
+                        + rest[usize::from(kind != KEEP)];
+                    least = least.min(total << 8 | (kind << 4 | (8 - end)) as u32);
+                }
+                for (before, cheapest) in cheapest.iter_mut().enumerate() {
+                    let code = view_code(self.patch, (start > 0).then_some(before));
+                    *cheapest = (*cheapest).min(least + (book.cost(code, self.views[kind]) << 8));
+                }
+            }
+            rest[start] = cheapest.map(|packed| packed >> 8);
+            self.best[start] = cheapest.map(|packed| (packed as u8 >> 4, 8 - (packed as u8 & 15)));
+        }
+    }
+
+    /// The kind and the words of each segment.
+    #[inline(always)]
+    pub fn segments(&self) -> impl Iterator<Item = (usize, Range<usize>)> {
+        let (mut start, mut before) = (0, KEEP);
+        core::iter::from_fn(move || {
+            let (kind, end) = self.best.get(start)?[usize::from(before != KEEP)];
+            before = kind.into();
+            Some((before, core::mem::replace(&mut start, end.into())..end.into()))
+        })
+    }
+
+    /// About the bits that a word takes in a kind of view.
+    pub fn cost(&self, kind: usize, word: usize) -> u32 {
+        self.costs[kind][word]
+    }
+
+    #[inline(always)]
+    pub fn write(&self, sink: &mut impl Sink) {
+        let (lines, mut before) = (&self.lines, None);
+        for (kind, words) in self.segments() {
+            let view = self.views[kind];
+            sink.symbol(view_code(self.patch, before.replace(kind)), view);
+            let span = if words.end == 8 { 0 } else { words.len() };
+            sink.symbol(span_code(self.patch, words.start, kind), span);
+            match kind {
+                KEEP => {}
+                RAW => words.for_each(|word| sink.literal(lines[1].get::<8>(word, 0), 64)),
+                WIDE_64 => wide::write::<8>(&self.wide[0], self.patch, words, sink),
+                WIDE_32 => wide::write::<4>(&self.wide[1], self.patch, words, sink),
+                PACKED => self.packing.write(&lines[1], words, sink),
+                TEXT => text::write(&lines[1], &self.copies, words, sink),
+                NARROW_16 => narrow::write::<2>(lines, (view - kind) / 2, words, sink),
+                _ => narrow::write::<1>(lines, (view - kind) / 2, words, sink),
+            }
+        }
+    }
+}
