@@ -113,7 +113,7 @@ fn every_scheme_decodes_the_recordings_and_the_simple_ones_match_an_independent_
             &format!("replay {trace}.nvt.xz --scheme dcw,fnw32,fnw16,wheal,all --verify"),
             "bit_flips",
         );
-        assert_eq!((&flips[..3], flips.len()), (&expected[..], 13));
+        assert_eq!((&flips[..3], flips.len()), (&expected[..], 14));
         assert!(flips[3] < flips[0], "WHEAL must beat DCW on a program that its model never saw");
     }
 }
