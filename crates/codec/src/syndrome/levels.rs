@@ -39,9 +39,10 @@ pub(super) struct Levels([Level; LEVELS + 1]);
 
 impl Levels {
     pub fn new(cells: usize) -> Self {
+        // Even the densest level leaves a free cell in every other group.
+        let densest = (cells - GROUP) * 31 / 32;
         Self(core::array::from_fn(|level| {
-            let capacity =
-                HEADER + (LEAST + level * (MOST - LEAST) / (LEVELS - 1)).min(cells - GROUP);
+            let capacity = HEADER + (LEAST + level * (MOST - LEAST) / (LEVELS - 1)).min(densest);
             let (layout, reserve) = match level {
                 PLAIN => (Layout::new(cells, trellis::OPENING, 1 + Line::BITS, (1, 0)), 0),
                 _ => {

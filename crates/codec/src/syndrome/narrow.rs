@@ -97,7 +97,7 @@ pub(super) fn choose<const BYTES: usize, const LANES: usize>(
     for (number, Guess { back, weights, .. }) in (0..).zip(GUESSES) {
         let shifted = |back: u8| &lanes[8 - usize::from(back)..][..LANES];
         let (near, far) = (if back == 0 { &before } else { shifted(back) }, shifted(2 * back));
-        let mut bits = 0;
+        let mut bits = 0u16;
         for at in 0..LANES {
             let guess = near[at]
                 .wrapping_mul(weights[0] as u16)
@@ -105,8 +105,10 @@ pub(super) fn choose<const BYTES: usize, const LANES: usize>(
             let difference = lanes[8 + at].wrapping_sub(guess);
             let distance =
                 if number == 0 { difference } else { (difference as i16).unsigned_abs() };
-            let width: u16 = (16 - 8 * BYTES..16).map(|bit| u16::from(distance >= 1 << bit)).sum();
-            bits += width + u16::from(distance > 0) * if number == 0 { 1 } else { 2 };
+            bits = bits.wrapping_add(u16::from(distance > 0) << u16::from(number > 0));
+            for bit in 16 - 8 * BYTES..16 {
+                bits = bits.wrapping_add((distance >= 1 << bit).into());
+            }
         }
         best = best.min(u32::from(bits) << 4 | number);
     }

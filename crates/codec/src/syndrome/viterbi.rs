@@ -8,13 +8,12 @@ use super::trellis::{GENERATE, GROUP, MEMORY, Shape, group, parity};
 use crate::bits::{Bits, chunks};
 use crate::{Cells, cells::low_bits};
 use core::mem::take;
-use core::ops::{Add, BitAnd, BitOr, Mul, Sub};
 
 const STATES: usize = 1 << MEMORY;
 const HALF: usize = STATES / 2;
 /// The cost of a flip. The bits below it hold the state that a path had at the last checkpoint,
 /// so taking the lesser of two costs also records the choice.
-const FLIP: u16 = STATES as u16;
+const FLIP: u32 = STATES as u32;
 /// The free cells before the first change that the search may still flip.
 const LEAD: usize = 2 * MEMORY;
 
@@ -31,31 +30,40 @@ static FLIPS: [[u8; HALF]; STATES] = {
 };
 
 /// The cost of a path. Sixteen bits are fastest, and stuck cells need more.
-pub(super) trait Cost:
-    Copy
-    + Ord
-    + From<u16>
-    + Into<u32>
-    + Add<Output = Self>
-    + Sub<Output = Self>
-    + Mul<Output = Self>
-    + BitAnd<Output = Self>
-    + BitOr<Output = Self>
-{
+///
+/// No cost overflows. Sums here wrap all the same, since a check would undo the vector code in tests.
+pub(super) trait Cost: Copy + Ord + Into<u32> {
     /// The flips that flipping a stuck cell counts as, or 0 if no cell is stuck.
-    const STUCK: u16;
+    const STUCK: u32;
     /// More than any path costs in its first six steps.
     const BARRED: Self;
+
+    fn of(cost: u32) -> Self;
+
+    #[inline(always)]
+    fn plus(self, more: u32) -> Self {
+        Self::of(self.into().wrapping_add(more))
+    }
 }
 
 impl Cost for u16 {
-    const STUCK: u16 = 0;
-    const BARRED: Self = 700 * FLIP;
+    const STUCK: u32 = 0;
+    const BARRED: Self = 500 * FLIP as u16;
+
+    #[inline(always)]
+    fn of(cost: u32) -> Self {
+        cost as u16
+    }
 }
 
 impl Cost for u32 {
-    const STUCK: u16 = 1024;
+    const STUCK: u32 = 1024;
     const BARRED: Self = 1 << 30;
+
+    #[inline(always)]
+    fn of(cost: u32) -> Self {
+        cost
+    }
 }
 
 /// Some cells between two entries into the register: how many flip on each branch, out of how many.
@@ -65,7 +73,7 @@ struct Branches([u8; HALF], u8);
 impl Branches {
     #[inline(always)]
     fn add(&mut self, flips: &[u8; HALF]) {
-        self.0.iter_mut().zip(flips).for_each(|(sum, flip)| *sum += flip);
+        self.0.iter_mut().zip(flips).for_each(|(sum, &flip)| *sum = sum.wrapping_add(flip));
         self.1 += 1;
     }
 }
@@ -73,15 +81,14 @@ impl Branches {
 /// The costs after one more bit has entered the register.
 #[inline(always)]
 fn step<C: Cost>(before: [C; STATES], all: Branches, stuck: Branches) -> [C; STATES] {
-    let price = |all: u8, stuck: u8| {
-        (C::from(all.into()) + C::from(stuck.into()) * C::STUCK.into()) * FLIP.into()
-    };
+    let price = |all: u8, stuck: u8| (u32::from(all) + u32::from(stuck) * C::STUCK) * FLIP;
     let (mut after, total) = (before, price(all.1, stuck.1));
     for state in 0..HALF {
         let straight = price(all.0[state], stuck.0[state]);
-        let (low, high, crossed) = (before[state], before[state + HALF], total - straight);
-        after[2 * state] = (low + straight).min(high + crossed);
-        after[2 * state + 1] = (low + crossed).min(high + straight);
+        let (low, high, crossed) =
+            (before[state], before[state + HALF], total.wrapping_sub(straight));
+        after[2 * state] = low.plus(straight).min(high.plus(crossed));
+        after[2 * state + 1] = low.plus(crossed).min(high.plus(straight));
     }
     after
 }
@@ -94,9 +101,8 @@ type Ancestors = [[u8; STATES]; Cells::WORDS * 64 / MEMORY + 1];
 #[inline(always)]
 fn checkpoint<C: Cost>(mut costs: [C; STATES], ancestors: &mut [u8; STATES]) -> [C; STATES] {
     for (state, (cost, ancestor)) in costs.iter_mut().zip(ancestors).enumerate() {
-        let label = *cost & (FLIP - 1).into();
-        *ancestor = label.into() as u8;
-        *cost = (*cost - label) | (state as u16).into();
+        *ancestor = ((*cost).into() % FLIP) as u8;
+        *cost = C::of((*cost).into() & !(FLIP - 1) | state as u32);
     }
     costs
 }
@@ -145,7 +151,7 @@ pub(super) fn flips<C: Cost>(layout: &Layout, change: &Cells, bits: usize, stuck
     let (mut costs, mut ancestors): (_, Ancestors) = ([C::BARRED; STATES], [[0; _]; _]);
     let (mut all, mut barred, mut checkpoints, mut extra) =
         (Branches::default(), Branches::default(), 0, 0);
-    costs[0] = 0.into();
+    costs[0] = C::of(0);
     for (number, part, cells) in groups.clone() {
         let Shape { carriers, taps } = part.shape();
         // A step ends where a free cell starts the next.
