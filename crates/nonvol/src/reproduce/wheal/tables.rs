@@ -137,7 +137,7 @@ impl Experiments {
         let is_still = self.programs.iter().all(|it| it.under("a-cache").moves == 0);
         let still =
             "It makes no swap within one run, so only its lifetime differs from the baseline's.";
-        let cuts = "The built-in recordings are short cuts. `--fresh` records the programs whole.";
+        let cuts = "The built-in recordings are short cuts. Whole ones, from --fresh, change several verdicts.";
         claim::table("WHEAL's controller", &self.controller_claims()).notes([means]).notes(chain!(
             readings,
             is_still.then_some(still),
