@@ -119,6 +119,13 @@ impl CellArray {
         }
     }
 
+    /// Lets `revise` replace a slot's cells. It gets them as the scheme sees them.
+    pub fn revise(&mut self, slot: usize, revise: impl FnOnce(&Self, Cells) -> Cells) {
+        let turn = self.turn(slot);
+        let cells = revise(self, self.unturned(self.load(slot), turn));
+        self.save(slot, cells, turn);
+    }
+
     /// A slot's cells as they lie.
     #[inline(always)]
     pub fn load(&self, slot: usize) -> Cells {
@@ -165,7 +172,7 @@ impl CellArray {
 
     /// The cells as the scheme sees them at a turn.
     #[inline(always)]
-    fn unturned(&self, cells: Cells, turn: u8) -> Cells {
+    pub fn unturned(&self, cells: Cells, turn: u8) -> Cells {
         if turn == 0 {
             cells
         } else {
@@ -173,8 +180,9 @@ impl CellArray {
         }
     }
 
+    /// The turn under which a slot was last written.
     #[inline(always)]
-    fn turn(&self, slot: usize) -> u8 {
+    pub fn turn(&self, slot: usize) -> u8 {
         self.frame(slot).filter(|_| self.rotate).map_or(0, |frame| frame.turns[slot % PAGE_LINES])
     }
 }

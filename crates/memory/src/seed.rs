@@ -10,6 +10,8 @@ pub(crate) enum Purpose {
     Keys,
     Luck,
     MoveSamples,
+    StuckCells,
+    Tolerance,
 }
 
 /// The stream for one item, such as a slot or a round.

@@ -3,7 +3,8 @@
 mod programs;
 
 use nonvol_codec::{Line, schemes};
-use nonvol_memory::lifetime::{Design, Lap, Study};
+use nonvol_device::{Device, Digital};
+use nonvol_memory::lifetime::{Design, Lap, Split, Study};
 use nonvol_memory::{levellers, replay::Contender, workload::Model};
 use programs::{Program, trace};
 use rayon::prelude::*;
@@ -176,6 +177,98 @@ fn the_estimate_agrees_where_it_extrapolates() {
             &study,
             Design { interval: Some(interval), variation: 0.25, ..even(leveller, 0.0) },
             5e6,
+        );
+    }
+}
+
+#[test]
+fn adaptive_spreads_a_line_that_start_gap_is_too_slow_for() {
+    let lap = lap(&programs::hammer());
+    let study = study(&lap, "dcw", false);
+    // The ideal is the endurance times the 2²⁰ slots. Stays that fall at random cost some of it.
+    let share = |leveller, endurance| {
+        let design = Design { capacity: Some(64 << 20), ..even(leveller, endurance) };
+        estimate(&study, design) / (endurance * f64::from(1 << 20))
+    };
+    assert!(share("start-gap", 5e7) < 1e-5);
+    assert!((0.6..1.0).contains(&share("adaptive", 5e7)), "{}", share("adaptive", 5e7));
+}
+
+/// The program writes 10 of the 1,024 frames, so a quarter can rest.
+#[test]
+fn frames_that_rest_outlast_even_wear() {
+    let lap = lap(&programs::stream().into_iter().filter(|&(line, _)| line < 600).collect());
+    let study = study(&lap, "dcw", false);
+    let mean = |leveller| {
+        let design = |seed| Design {
+            ecp: 6,
+            variation: 0.25,
+            seed,
+            capacity: Some(4 << 20),
+            ..even(leveller, 1e8)
+        };
+        (0..4).map(|seed| estimate(&study, design(seed))).sum::<f64>()
+    };
+    let gain = mean("adaptive") / mean("start-gap");
+    assert!((1.03..1.2).contains(&gain), "{gain}");
+}
+
+/// Ours with the coding cells of a budget of 99.
+fn syndrome(lap: &Lap, rotate: bool) -> Study<'_> {
+    let mut contender = Contender::new(schemes::named("syndrome").unwrap());
+    contender.settings.spare_cells = Split::of(contender.scheme, 99).map(|split| split.coding);
+    Study::new(lap, contender, rotate).unwrap()
+}
+
+#[test]
+fn the_estimate_agrees_where_stuck_cells_are_masked() {
+    let lap = lap(&programs::counters(64, 5003));
+    compare(
+        &syndrome(&lap, true),
+        Design { ecp: 3, variation: 0.25, ..even("adaptive", 0.0) },
+        1.4e6,
+    );
+}
+
+#[test]
+fn a_budget_is_never_overdrawn_and_gives_published_schemes_all_the_ecp_that_fits() {
+    let lap = lap(&programs::hammer());
+    for &scheme in schemes::ALL {
+        for budget in 0..1200 {
+            let Some(split) = Split::of(scheme, budget) else {
+                assert!(budget < Split::least(scheme));
+                continue;
+            };
+            let ecp_cells = if split.ecp == 0 { 0 } else { 10 * split.ecp + 1 };
+            let used = split.coding + 6 * usize::from(split.rotate) + ecp_cells;
+            assert!(
+                used <= budget && (budget - used < 11 || split.ecp == 64),
+                "{budget}: {split:?}"
+            );
+        }
+    }
+    let split = Split::of(schemes::named("selec").unwrap(), 99);
+    assert_eq!(split, Some(Split { coding: 18, rotate: true, ecp: 7 }));
+    let life = study(&lap, "selec", true).estimate(&Design { ecp: 7, ..even("none", 1e8) });
+    assert_eq!(life.unwrap().spare_cells, 95);
+}
+
+/// A run of the hammer sets all cells 500 times and resets them as often, and senses them first.
+#[test]
+fn energy_counts_every_write_of_a_run_and_the_moves() {
+    let (lap, pcm) = (lap(&programs::hammer()), Digital::load("pcm").unwrap());
+    let energy = |scheme, leveller, endurance| {
+        study(&lap, scheme, false).estimate(&even(leveller, endurance)).unwrap().energy(&pcm).0
+    };
+    let sensing = 512.0 * pcm.read_energy_pj.0;
+    let programming = pcm.write_energy(256, 256).0;
+    for endurance in [1e3, 1e8, f64::INFINITY] {
+        assert_near(energy("dcw", "none", endurance), 1000.0 * (sensing + programming), 1e-6);
+        // Start-Gap reads and writes ten more lines.
+        assert_near(
+            energy("raw", "start-gap", endurance),
+            1010.0 * programming + 10.0 * sensing,
+            1e-3,
         );
     }
 }

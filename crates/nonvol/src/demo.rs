@@ -137,6 +137,7 @@ impl Results {
         let lifetime = Table::text("LIFETIME").notes([
             "Each recording repeats without a pause at 2 GHz, until a line can no longer be stored.",
             "A leveller moves data to spread the wear. ECP-6 replaces six worn cells in each line.",
+            "syndrome and adaptive are ours. syndrome writes around worn cells, and needs less ECP.",
         ]);
         let recommender = Table::text("RECOMMENDER").notes([
             "Each of four contents learns on its own noisy RRAM crossbar when it is worth showing.",
@@ -160,7 +161,8 @@ impl Report for Results {
             [flips],
             self.replay.tables(),
             [self.medical_flips(), lifetime],
-            self.lifetime.by_trace()
+            self.lifetime.by_trace(),
+            self.lifetime.advice()
         );
         memory.chain([recommender, self.recommender.rewards(), next]).collect()
     }
@@ -173,6 +175,7 @@ impl Report for Results {
             .then(self.replay.page())
             .tables([self.medical_flips(), lifetime])
             .then(self.lifetime.page_by_trace())
+            .tables(self.lifetime.advice())
             .tables([recommender, self.recommender.rewards()])
             .plots(self.recommender.overview().chain(tuned.flat_map(plots::typical_run)))
             .tables([next])

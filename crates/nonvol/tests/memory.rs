@@ -73,6 +73,56 @@ fn lists_are_crossed_and_every_spare_cell_is_counted() {
 }
 
 #[test]
+fn a_budget_is_split_for_each_scheme_that_fits() {
+    let folder = small();
+    let command = "lifetime t.nvt --scheme dcw,fnw16,flipmin --spare-cells 5,99";
+    assert_eq!(folder.numbers(command, "spare_cells"), [0.0, 97.0, 99.0]);
+    assert!(folder.text(command).contains("flipmin needs 512 spare cells"));
+    let ours = &folder.json("lifetime t.nvt --scheme syndrome --spare-cells 99")["results"][0];
+    assert!(ours["leveller"] == "adaptive" && ours["rotate"] == true && ours["spare_cells"] == 99);
+}
+
+#[test]
+fn a_comparison_ends_with_the_longest_life_or_else_the_least_energy() {
+    let folder = small();
+    let report = folder
+        .json("lifetime t.nvt --leveller start-gap,adaptive --device pcm,dram --spare-cells 20,40");
+    let (results, advice) = (report["results"].as_array().unwrap(), &report["recommendations"]);
+    let figures = |device: &'static str, key: &'static str| {
+        results
+            .iter()
+            .filter(move |it| it["device"] == device)
+            .filter_map(move |it| it[key].as_f64())
+    };
+    assert!(advice[0]["spare_cells"] == 20 && advice[0]["budget"] == 20);
+    assert!(figures("pcm", "spare_cells").all(|cells| cells <= 40.0));
+    assert!(
+        advice[1]["years"].as_f64() >= Some(0.98 * figures("pcm", "years").fold(0.0, f64::max))
+    );
+    assert_eq!(advice[3]["energy_pj"].as_f64(), figures("dram", "energy_pj").reduce(f64::min));
+    assert!(advice[3]["years"].is_null() && advice[4].is_null());
+    assert!(
+        folder
+            .text("lifetime t.nvt --leveller none,start-gap")
+            .contains("Recommendation for t.nvt on pcm\n  Use ")
+    );
+}
+
+#[test]
+fn adaptive_moves_a_hot_line_in_a_trace_without_data() {
+    let folder = Folder::new();
+    folder.write("t.nvt", (0..5000).map(|cycle| format!("{cycle} W 0x40\n")).collect::<String>());
+    let options = "t.nvt --scheme raw --leveller none,adaptive --capacity 16KiB";
+    let lives = folder.numbers(&format!("lifetime {options}"), "writes_to_failure");
+    assert!(lives[1] > 100.0 * lives[0], "{lives:?}");
+    // Under raw, each tick of 250 writes fills the quota, and a swap writes 128 lines.
+    for timing in ["", "--timing"] {
+        let flips = folder.numbers(&format!("replay {options} --verify {timing}"), "bit_flips");
+        assert_eq!(flips, [5000.0 * 512.0, (5000.0 + 20.0 * 128.0) * 512.0]);
+    }
+}
+
+#[test]
 fn bad_options_name_what_is_valid() {
     let folder = small();
     folder.write("typo.toml", device("reset_energy = 1"));
@@ -89,6 +139,8 @@ fn bad_options_name_what_is_valid() {
         ("replay t.nvt --model model.json", 1, "at line 2"),
         ("replay - -", 2, "only once"),
         ("lifetime t.nvt --leveller startgap", 2, "none, start-gap, security-refresh, hot-cold"),
+        ("lifetime t.nvt --spare-cells 99 --ecp 2", 2, "leave out --rotate and --ecp"),
+        ("lifetime t.nvt --spare-cells 31 --scheme fnw16", 2, "at least 32 for `fnw16`"),
         ("lifetime t.nvt --duty 50", 2, "--duty must be"),
         ("lifetime t.nvt --endurance nan", 2, "--endurance must be"),
         ("lifetime t.nvt --interval 0", 2, "--interval must be"),
@@ -157,7 +209,9 @@ fn the_demo_ends_with_the_command_for_a_users_own_trace() {
     let text = Folder::new().text("demo");
     assert!(text.trim_end().ends_with("nonvol lifetime YOUR-TRACE.nvt"), "{text}");
     assert!(
-        ["wheal", "a-cache", "flips", "energy", "lifetime"].iter().all(|word| text.contains(word))
+        ["wheal", "adaptive", "a-cache", "flips", "energy", "lifetime"]
+            .iter()
+            .all(|word| text.contains(word))
     );
     assert!(text.lines().all(|line| line.chars().count() <= 100), "{text}");
 }

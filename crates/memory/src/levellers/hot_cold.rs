@@ -23,7 +23,11 @@ impl Swapper for HotCold {
             frames.recent().iter().max_by_key(|&&(frame, writes)| (writes, Reverse(frame)));
         let Some(&(hot, _)) = hottest else { return Vec::new() };
         let hot_page = frames.page_in(hot);
-        frames.least_worn(1, |page| page != hot_page).into_iter().map(|cold| (hot, cold)).collect()
+        frames
+            .least_worn(1, |_, page| page != hot_page)
+            .into_iter()
+            .map(|cold| (hot, cold))
+            .collect()
     }
 
     /// The mapping, and the writes in the frame's life and in this interval.
@@ -41,8 +45,8 @@ mod tests {
         let (mut frames, mut leveller) = (Frames::new(4), HotCold { interval: 1000 });
         for _ in 0..4 {
             frames.note([(0, 1000)].into_iter());
-            leveller.choose(&mut frames, &[]).into_iter().for_each(|(a, b)| frames.swap(a, b));
+            leveller.choose(&mut frames, &[]).into_iter().for_each(|(a, b)| frames.swap(a, b, 0));
         }
-        assert_eq!([0, 1, 2, 3].map(|frame| frames.writes(frame)), [1128; 4]);
+        assert_eq!([0, 1, 2, 3].map(|frame| frames.wear(frame)), [1128; 4]);
     }
 }

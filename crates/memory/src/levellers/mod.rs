@@ -1,9 +1,10 @@
 //! Wear levellers, one to a file. They only decide what moves; the simulation makes the writes.
 //!
 //! A [`Sweep`] moves single lines on a schedule that ignores the program. A [`Swapper`] exchanges
-//! whole pages, and sees how often each was written.
+//! whole pages, and sees how much each was written.
 
 mod a_cache;
+mod adaptive;
 mod frames;
 mod hot_cold;
 mod none;
@@ -66,10 +67,13 @@ pub enum Move {
 }
 
 impl Move {
-    /// The moves that exchange the pages in two frames.
-    pub(crate) fn of_frames(frames: [u32; 2]) -> impl Iterator<Item = Self> {
+    /// The moves that exchange the pages in two frames, as [`Frames::swap`] takes them.
+    pub(crate) fn of_frames(frames: [u32; 2], key: u8) -> impl Iterator<Item = Self> {
         let [a, b] = frames.map(|frame| frame * PAGE_LINES as u32);
-        (0..PAGE_LINES as u32).map(move |offset| Self::Swap(a + offset, b + offset))
+        (0..PAGE_LINES as u32)
+            .map(move |offset| (a + offset, b + (offset ^ u32::from(key))))
+            .filter(move |(from, to)| a != b || from < to)
+            .map(|(from, to)| Self::Swap(from, to))
     }
 
     /// Reads the lines that move, and gives each with its new slot. A moved line is decoded, and
@@ -112,12 +116,45 @@ pub enum Timer {
     Epochs,
 }
 
+/// The terms of a [`Swapper`] that counts flips, gives every frame the same, and draws its keys at
+/// random. The estimate works from these.
+#[derive(Clone, Copy, Debug)]
+pub struct Pace {
+    /// The writes between two ticks.
+    pub interval: u64,
+    /// The quota of a stay, by the flips that the mean frame has had.
+    pub quota: fn(f64) -> Quota,
+    /// The most frames that it takes out of use after an [alarm](Swapper::alarm).
+    pub most_resting: u32,
+}
+
+/// A page moves on once it has had either of these in its frame.
+#[derive(Clone, Copy, Debug)]
+pub struct Quota {
+    /// The flips of its cells.
+    pub flips: f64,
+    /// Its writes.
+    pub writes: f64,
+}
+
 /// A leveller that exchanges the pages in two frames.
 pub trait Swapper: Send + Sync {
     /// When it acts.
     fn timer(&self) -> Timer;
     /// The pairs of frames to swap now. `forecast` holds the pages that were last classified.
     fn choose(&mut self, frames: &mut Frames, forecast: &[(u32, Class)]) -> Vec<(u32, u32)>;
+    /// Its terms, if it counts flips in place of writes.
+    fn pace(&self) -> Option<Pace> {
+        None
+    }
+    /// If it has a [`Pace`], this is called for each of the program's writes.
+    fn count_write(&mut self, _page: u32) {}
+    /// What the next swap XORs its lines' offsets with, below 64. It is 0 without a [`Pace`].
+    fn key(&mut self) -> u8 {
+        0
+    }
+    /// A write in this frame failed its check, and needed the last ECP entry of its line.
+    fn alarm(&mut self, _frame: u32) {}
     /// The bytes that it keeps for each frame, at most 32.
     fn bytes_per_frame(&self) -> u64;
 }
@@ -135,20 +172,32 @@ pub enum Leveller {
 pub struct Named {
     /// The name in commands and results.
     pub name: &'static str,
-    /// Whether it needs the workload classes.
+    /// Whether it reads the workload classes.
     pub uses_classes: bool,
+    /// Whether it cannot do without them, and so refuses a trace without data.
+    pub needs_classes: bool,
+    /// Whether it counts flips, so that its moves depend on the scheme.
+    pub counts_flips: bool,
     /// Makes the leveller, or says why it does not suit the layout.
     pub new: fn(Layout) -> Result<Leveller, &'static str>,
 }
 
+impl Named {
+    /// The entry for a leveller that does not use classes.
+    pub const fn of(name: &'static str, new: fn(Layout) -> Result<Leveller, &'static str>) -> Self {
+        Self { name, uses_classes: false, needs_classes: false, counts_flips: false, new }
+    }
+}
+
 /// Every built-in leveller.
 pub const ALL: &[Named] = &[
-    Named { name: "none", uses_classes: false, new: none::new },
-    Named { name: "start-gap", uses_classes: false, new: start_gap::new },
-    Named { name: "security-refresh", uses_classes: false, new: security_refresh::new },
-    Named { name: "hot-cold", uses_classes: false, new: hot_cold::new },
-    Named { name: "a-cache", uses_classes: false, new: a_cache::new },
-    Named { name: "wheal", uses_classes: true, new: wheal::new },
+    Named::of("none", none::new),
+    Named::of("start-gap", start_gap::new),
+    Named::of("security-refresh", security_refresh::new),
+    Named::of("hot-cold", hot_cold::new),
+    Named::of("a-cache", a_cache::new),
+    Named { uses_classes: true, needs_classes: true, ..Named::of("wheal", wheal::new) },
+    Named { uses_classes: true, counts_flips: true, ..Named::of("adaptive", adaptive::new) },
 ];
 
 /// The built-in leveller with this name.
@@ -159,6 +208,19 @@ pub fn named(name: &str) -> Option<Named> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn lines_lie_where_the_moves_of_swaps_put_them() {
+        let (mut frames, mut places) = (Frames::new(3), Vec::from_iter(0..3 * PAGE_LINES as u32));
+        for (a, b, key) in [(0, 2, 0), (2, 1, 37), (1, 1, 9), (0, 1, 63), (2, 2, 0)] {
+            frames.swap(a, b, key);
+            for step in Move::of_frames([a, b], key) {
+                let (Move::Copy(from, to) | Move::Swap(from, to)) = step;
+                places.swap(from as usize, to as usize);
+            }
+            assert!((0..).zip(&places).all(|(slot, &place)| frames.slot(place) == slot));
+        }
+    }
 
     /// The closed forms of a sweep must agree with making its moves one by one.
     #[test]

@@ -34,22 +34,19 @@ impl Swapper for Allocator {
         let heavy = forecast.iter().filter(|&&(_, class)| class >= Class::Heavy);
         let mut heavy: Vec<_> = heavy
             .map(|&(page, class)| (class, frames.frame_of(page)))
-            .filter(|&(_, frame)| frames.writes_this_stay(frame) > COST)
+            .filter(|&(_, frame)| frames.stay_wear(frame) > COST)
             .collect();
-        heavy.sort_unstable_by_key(|&(class, frame)| {
-            (Reverse((class, frames.writes(frame))), frame)
-        });
+        heavy.sort_unstable_by_key(|&(class, frame)| (Reverse((class, frames.wear(frame))), frame));
 
         forecast
             .iter()
             .for_each(|&(page, class)| self.above_normal[page as usize] = class > Class::Normal);
-        let fresh = frames.least_worn(heavy.len(), |page| !self.above_normal[page as usize]);
+        let fresh = frames.least_worn(heavy.len(), |_, page| !self.above_normal[page as usize]);
         forecast.iter().for_each(|&(page, _)| self.above_normal[page as usize] = false);
 
         let mut fresh = fresh.into_iter().peekable();
         let swap = |(_, worn)| {
-            let fresh =
-                fresh.next_if(|&fresh| frames.writes(worn) > frames.writes(fresh) + COST)?;
+            let fresh = fresh.next_if(|&fresh| frames.wear(worn) > frames.wear(fresh) + COST)?;
             Some((worn, fresh))
         };
         heavy.into_iter().filter_map(swap).collect()

@@ -53,6 +53,15 @@ impl Endurance {
         self.floors[rarity(stream(self.seed, Purpose::Endurance, slot.into()).sample(Open01))]
     }
 
+    /// Endurances, in rising order, that the cells of all but one slot in 10¹² reach. The sum of k
+    /// gaps is no more than seven deviations below its mean (Wilson and Hilferty's approximation).
+    pub fn floors(&self) -> impl Iterator<Item = f64> {
+        (1..=self.cells as u32).map(f64::from).map(|k| {
+            let sum = k * (1.0 - 1.0 / (9.0 * k) - 7.0 / (3.0 * k.sqrt())).max(0.0).powi(3);
+            self.at(sum / self.cells as f64)
+        })
+    }
+
     /// A slot's cells and their endurances, weakest first. Failure is decided by the first few, so
     /// the rest are seldom drawn.
     pub fn weakest_first(&self, slot: u32) -> impl Iterator<Item = (usize, f64)> {
@@ -109,6 +118,7 @@ mod tests {
             let mut cells: Vec<_> = endurance.weakest_first(slot).collect();
             assert!(cells.is_sorted_by_key(|&(_, flips)| flips));
             assert!((0.8..=1.0).contains(&(endurance.floor(slot) / cells[0].1)));
+            assert!(endurance.floors().zip(&cells).all(|(floor, &(_, flips))| floor <= flips));
             cells.sort_by_key(|&(cell, _)| cell);
             assert!(cells.iter().map(|&(cell, _)| cell).eq(0..530));
             all.extend(cells.iter().map(|&(_, flips)| flips / 1e8));

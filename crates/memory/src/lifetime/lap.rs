@@ -16,6 +16,8 @@ pub struct Lap {
     pub(super) has_data: bool,
     /// The trace's writes.
     pub writes: u64,
+    /// The trace's reads.
+    pub reads: u64,
     /// The processor cycles that the trace spans.
     pub cycles: u64,
     /// The bytes of the classifier's model and page statistics, or 0 without one.
@@ -67,6 +69,7 @@ impl Lap {
             name,
             has_data,
             writes,
+            reads: controller.reads,
             cycles: trace.summary().cycles(),
             classifier_bytes: controller.classifier_bytes(),
             len: stores.len(),

@@ -3,22 +3,26 @@
 //! A [`Lap`] holds one run. A [`Study`] pairs it with a scheme, and gives the [`Life`] of each
 //! [`Design`], by simulating every write or by an estimate that takes the same cells and moves.
 
+mod budget;
 mod endurance;
 mod estimate;
 mod exact;
 mod lap;
 mod page_clock;
 mod paging;
+mod stuck;
 mod tally;
 
+pub use budget::Split;
 pub use lap::Lap;
 
 use crate::levellers::{self, Layout, Leveller};
 use crate::replay::Contender;
 use crate::{Error, PAGE_BYTES, array};
 use endurance::Endurance;
-use estimate::Profile;
+use estimate::{Fate, Profile};
 use nonvol_codec::Line;
+use nonvol_device::{Digital, Picojoules};
 
 /// The most entries of error correction in a line.
 pub const MAX_ECP: usize = 64;
@@ -26,6 +30,12 @@ pub const MAX_ECP: usize = 64;
 const MAX_EXACT_WRITES: f64 = 1e11;
 /// The most frames in an exact run, which is 1 GiB.
 const MAX_EXACT_FRAMES: u32 = 1 << 18;
+
+/// The spare cells of this many ECP entries. Each is a pointer and a replacement cell, and one more
+/// cell marks the set as full.
+fn ecp_cells(entries: usize) -> usize {
+    if entries == 0 { 0 } else { 10 * entries + 1 }
+}
 
 /// The memory around a scheme.
 #[derive(Clone, Copy, Debug)]
@@ -55,10 +65,23 @@ pub struct Life {
     pub exact: bool,
     /// The cells in a line beyond 512: the scheme's, the turn counter and error correction.
     pub spare_cells: usize,
+    /// The scheme's part of them.
+    pub coding_cells: usize,
     /// The bytes of data that the memory holds.
     pub capacity: u64,
     /// The bytes of the leveller's state and the scheme's tables.
     pub controller_bytes: u64,
+    /// The cells that are sensed, set and reset in a mean run of the program, with the writes that
+    /// restore its data and the leveller's moves.
+    pub cells_a_run: [f64; 3],
+}
+
+impl Life {
+    /// The energy of a mean run.
+    pub fn energy(&self, device: &Digital) -> Picojoules {
+        let costs = [device.read_energy_pj, device.set_energy_pj, device.reset_energy_pj];
+        Picojoules(costs.iter().zip(self.cells_a_run).map(|(cost, cells)| cost.0 * cells).sum())
+    }
 }
 
 /// A program under one scheme. Any number of designs share the work of preparing it.
@@ -82,20 +105,19 @@ impl<'a> Study<'a> {
     /// The address of each written line, and its flips in one run before any levelling.
     pub fn line_flips(&self) -> Vec<(u64, f64)> {
         let (map, lines) = (&self.lap.map, (0..).zip(self.lap.map.places()));
-        lines
-            .map(|(line, &place)| (map.address(place), self.profile.line_flips(self.lap, line)))
-            .collect()
+        lines.map(|(line, &place)| (map.address(place), self.profile.line_flips(line))).collect()
     }
 
     /// The fast estimate. A life so short that rates would misjudge it is simulated instead.
     pub fn estimate(&self, design: &Design) -> Result<Life, Error> {
         let short = f64::from(1 << 20).max(16.0 * self.lap.len as f64);
         let layout = self.layout(design)?;
-        match estimate::failure(self, design)? {
+        let fate = estimate::fate(self, design)?;
+        match fate.time {
             Some(time) if time < short && layout.frames <= MAX_EXACT_FRAMES => {
-                self.life(design, Some(exact::failure(self, design, &|_| ())? as f64), true)
+                self.life(design, exact::fate(self, design, &|_| ())?, true)
             }
-            time => self.life(design, time, false),
+            _ => self.life(design, fate, false),
         }
     }
 
@@ -104,8 +126,9 @@ impl<'a> Study<'a> {
         if self.layout(design)?.frames > MAX_EXACT_FRAMES {
             return Err(self.unsuitable("an exact run takes a capacity of at most 1 GiB".into()));
         }
-        let Some(expected) = estimate::failure(self, design)? else {
-            return self.life(design, None, false);
+        let fate = estimate::fate(self, design)?;
+        let Some(expected) = fate.time else {
+            return self.life(design, fate, false);
         };
         if expected > MAX_EXACT_WRITES {
             return Err(self.unsuitable(format!(
@@ -113,27 +136,33 @@ impl<'a> Study<'a> {
                  {MAX_EXACT_WRITES:.0e}; lower the endurance, or use the estimate"
             )));
         }
-        let time = exact::failure(self, design, &|time| progress(time as f64 / expected))?;
-        self.life(design, Some(time as f64), true)
+        let fate = exact::fate(self, design, &|time| progress(time as f64 / expected))?;
+        self.life(design, fate, true)
     }
 
-    /// `time` counts every write of the laps, and so the restoring ones too.
-    fn life(&self, design: &Design, time: Option<f64>, exact: bool) -> Result<Life, Error> {
+    /// The time of failure counts every write of the laps, and so the restoring ones too.
+    fn life(&self, design: &Design, fate: Fate, exact: bool) -> Result<Life, Error> {
         let (len, writes) = (self.lap.len as f64, self.lap.writes as f64);
         let frames = u64::from(self.layout(design)?.frames);
         let leveller_bytes = match self.leveller(design)? {
             Leveller::Lines(sweep) => sweep.bytes(),
             Leveller::Pages(swapper) => swapper.bytes_per_frame() * frames,
         };
-        // An entry is a pointer and a replacement cell, and one more cell marks the set as full.
-        let correction = if design.ecp == 0 { 0 } else { 10 * design.ecp + 1 };
+        let scheme = self.profile.scheme();
+        let spare_cells = array::spare_cells(scheme, self.rotate) + ecp_cells(design.ecp);
+        let (moves, compared) = (fate.moves * len, f64::from(u8::from(scheme.compares())));
+        let lines_sensed = self.lap.reads as f64 + moves + compared * (len + moves);
+        let [sets, resets] = self.profile.sets_and_resets(fate.move_flips * len);
         Ok(Life {
-            writes: time
+            writes: fate
+                .time
                 .map(|time| ((time / len).floor() * writes + (time % len).min(writes)).round()),
             exact,
-            spare_cells: array::spare_cells(self.profile.scheme(), self.rotate) + correction,
+            spare_cells,
+            coding_cells: scheme.spare_cells(),
             capacity: frames * PAGE_BYTES,
-            controller_bytes: leveller_bytes + self.profile.scheme().table_bytes() as u64,
+            controller_bytes: leveller_bytes + scheme.table_bytes() as u64,
+            cells_a_run: [lines_sensed * (Line::BITS + spare_cells) as f64, sets, resets],
         })
     }
 
@@ -144,7 +173,7 @@ impl<'a> Study<'a> {
 
     fn leveller(&self, design: &Design) -> Result<Leveller, Error> {
         let what = format!("leveller `{}`", design.leveller.name);
-        if design.leveller.uses_classes {
+        if design.leveller.needs_classes {
             self.lap.require_classes(&what)?;
         }
         (design.leveller.new)(self.layout(design)?)

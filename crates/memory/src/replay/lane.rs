@@ -109,7 +109,9 @@ impl<'a> Lane<'a> {
                 }
                 self.writes = position.write;
                 let place = || map.places()[store.line as usize];
-                if let Some(step) = self.levelling.as_mut().and_then(|it| it.after_write(place())) {
+                let after =
+                    |it: &mut Levelling| it.after_write(place(), change.sets + change.resets);
+                if let Some(step) = self.levelling.as_mut().and_then(after) {
                     self.make(step, map);
                 }
             }

@@ -19,25 +19,30 @@ pub(super) struct Levelling {
 
 enum Mover {
     Lines { sweep: Box<dyn Sweep>, steps: u64 },
-    Pages(Paging),
+    Pages(Box<Paging>),
 }
 
 struct Paging {
     swapper: Box<dyn Swapper>,
     frames: Frames,
-    /// The writes to each page since the last tick.
+    /// The writes to each page since the last tick, or their flips if the leveller counts those.
     recent: FxHashMap<u32, u64>,
+    counts_flips: bool,
     forecast: Vec<(u32, Class)>,
 }
 
 impl Paging {
-    fn tick(&mut self) -> Vec<[u32; 2]> {
-        let mut recent: Vec<_> = self.recent.drain().collect();
+    fn tick(&mut self) -> Vec<([u32; 2], u8)> {
+        let mut recent: Vec<_> = self.recent.drain().filter(|&(_, wear)| wear > 0).collect();
         recent.sort_unstable();
         self.frames.note(recent.into_iter());
         let swaps = self.swapper.choose(&mut self.frames, &self.forecast);
-        swaps.iter().for_each(|&(a, b)| self.frames.swap(a, b));
-        swaps.into_iter().map(Into::into).collect()
+        let swap = |(a, b)| {
+            let key = self.swapper.key();
+            self.frames.swap(a, b, key);
+            ([a, b], key)
+        };
+        swaps.into_iter().map(swap).collect()
     }
 }
 
@@ -45,12 +50,13 @@ impl Paging {
 #[derive(Default)]
 pub(super) struct Step {
     line: Option<Move>,
-    frames: Vec<[u32; 2]>,
+    frames: Vec<([u32; 2], u8)>,
 }
 
 impl Step {
     pub fn moves(self) -> impl Iterator<Item = Move> {
-        self.line.into_iter().chain(self.frames.into_iter().flat_map(Move::of_frames))
+        let pages = self.frames.into_iter().flat_map(|(frames, key)| Move::of_frames(frames, key));
+        self.line.into_iter().chain(pages)
     }
 }
 
@@ -60,7 +66,8 @@ impl Levelling {
             Leveller::Lines(sweep) => Mover::Lines { sweep, steps: 0 },
             Leveller::Pages(swapper) => {
                 let (frames, (recent, forecast)) = (Frames::new(layout.frames), Default::default());
-                Mover::Pages(Paging { swapper, frames, recent, forecast })
+                let counts_flips = swapper.pace().is_some();
+                Mover::Pages(Box::new(Paging { swapper, frames, recent, counts_flips, forecast }))
             }
         };
         Self { mover, writes: 0, entries: FxHashMap::default(), entry_writes: vec![0] }
@@ -68,10 +75,9 @@ impl Levelling {
 
     /// The slot that now holds the line of a place.
     pub fn slot(&self, place: u32) -> u32 {
-        const LINES: u32 = PAGE_LINES as u32;
         match &self.mover {
             Mover::Lines { sweep, steps } => sweep.slot(place, *steps),
-            Mover::Pages(paging) => paging.frames.frame_of(place / LINES) * LINES + place % LINES,
+            Mover::Pages(paging) => paging.frames.slot(place),
         }
     }
 
@@ -91,8 +97,8 @@ impl Levelling {
         (entry, before)
     }
 
-    /// Notes one of the program's writes, and gives the step that is then due.
-    pub fn after_write(&mut self, place: u32) -> Option<Step> {
+    /// Notes one of the program's writes and its flips, and gives the step that is then due.
+    pub fn after_write(&mut self, place: u32, flips: u32) -> Option<Step> {
         self.writes += 1;
         match &mut self.mover {
             Mover::Lines { sweep, steps } => {
@@ -102,7 +108,9 @@ impl Levelling {
                 })
             }
             Mover::Pages(paging) => {
-                *paging.recent.entry(place / PAGE_LINES as u32).or_default() += 1;
+                let wear = if paging.counts_flips { flips.into() } else { 1 };
+                *paging.recent.entry(place / PAGE_LINES as u32).or_default() += wear;
+                paging.swapper.count_write(place / PAGE_LINES as u32);
                 let Timer::Every(interval) = paging.swapper.timer() else { return None };
                 self.writes
                     .is_multiple_of(interval)

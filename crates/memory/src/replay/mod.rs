@@ -126,7 +126,7 @@ impl Replay<'_> {
     ) -> Result<Outcome, Error> {
         let entrants: Vec<Entrant> = entrants.iter().map(|&entrant| entrant.into()).collect();
         let mut race = Race::new(self, trace, &entrants)?;
-        let classifies = entrants.iter().any(Entrant::uses_classes);
+        let classifies = trace.format().has_data && entrants.iter().any(Entrant::uses_classes);
         let levels = entrants.iter().any(|entrant| entrant.leveller.is_some());
         let is_sized = levels || self.timing.is_some() || self.capacity.is_some();
         let mut controller = Controller::new(
@@ -190,11 +190,11 @@ impl<'a> Race<'a> {
         let (mut lanes, mut timed_by) = (Vec::new(), Vec::new());
         for (at, entrant) in entrants.iter().enumerate() {
             entrant.contender.admit(name, has_data)?;
-            if let Some(leveller) = entrant.leveller.filter(|it| it.uses_classes && !has_data) {
+            if let Some(leveller) = entrant.leveller.filter(|it| it.needs_classes && !has_data) {
                 return Err(Error::no_data(name, &format!("leveller `{}`", leveller.name)));
             }
-            let alike =
-                entrants.iter().position(|other| is_fixed && moves(other) == moves(entrant));
+            let shares = is_fixed && !entrant.leveller.is_some_and(|it| it.counts_flips);
+            let alike = entrants.iter().position(|other| shares && moves(other) == moves(entrant));
             timed_by.push(alike.unwrap_or(at));
             lanes.push(Lane::new(
                 replay,

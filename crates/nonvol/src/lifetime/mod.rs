@@ -1,9 +1,12 @@
 //! `nonvol lifetime`: how long the memory lasts under a program that runs again and again.
 
+mod line_up;
 mod options;
+mod recommendation;
 mod results;
 
 pub use options::Options;
+pub use recommendation::Recommendation;
 pub use results::{Record, Results};
 
 use crate::input::{self, Source};
@@ -26,7 +29,7 @@ pub(crate) fn on(sources: &[Source], options: &Options) -> Result<Results, Error
     let points = options.points()?;
     let model = input::model(options.model.as_deref())?;
     let model = points.iter().any(Point::uses_classes).then(|| Model::or_built_in(model.as_ref()));
-    let (mut results, mut wear_maps) = (Vec::new(), Vec::new());
+    let (mut results, mut recommendations, mut wear_maps) = (Vec::new(), Vec::new(), Vec::new());
     for source in Source::in_format(sources, &options.format)? {
         let lap = source.read("Reading", |trace| Ok(Lap::record(trace, model)?))?;
         let bar = progress::bar("Wearing out", Some(STEPS * points.len() as u64));
@@ -64,8 +67,12 @@ pub(crate) fn on(sources: &[Source], options: &Options) -> Result<Results, Error
             }
         }
         wear_maps.extend(wear);
+        if options.scheme.is_empty() && options.setups()?.len() > 1 {
+            let records = &results[results.len() - points.len()..];
+            recommendations.extend(Recommendation::all(records, &options.spare_cells));
+        }
     }
-    Ok(Results { results, wear_maps })
+    Ok(Results { results, recommendations, wear_maps, left_out: options.left_out()? })
 }
 
 impl Command for Options {

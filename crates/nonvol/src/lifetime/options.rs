@@ -1,27 +1,18 @@
 //! The options of `nonvol lifetime`, and the combinations that they ask for.
 
+use super::line_up::Setup;
 use crate::record::Recorder;
 use crate::replay::{classes_of, with_classes};
 use crate::{Bytes, Error, Hertz, input, names};
-use nonvol_codec::schemes;
+use nonvol_codec::schemes::{self, Settings};
+use nonvol_device::Digital;
 use nonvol_memory::lifetime::{Design, MAX_ECP};
 use nonvol_memory::{levellers, replay::Contender};
 use serde::Deserialize;
-use std::path::PathBuf;
+use std::{path::PathBuf, sync::Arc};
 
 /// The most results for one trace.
 const MOST_POINTS: usize = 100_000;
-
-/// What is compared when no scheme or leveller is named: each scheme and leveller, and whether
-/// they get rotation and ECP-6. The baseline and the paper's rival come first.
-const LINE_UP: [(&str, &str, bool); 6] = [
-    ("dcw", "none", false),
-    ("dcw", "a-cache", false),
-    ("dcw", "start-gap", false),
-    ("wheal", "wheal", false),
-    ("wheal", "wheal", true),
-    ("selec", "start-gap", true),
-];
 
 /// The options of `nonvol lifetime`. Lists are crossed, and an empty one means its default.
 #[derive(Clone, Debug, clap::Args, Deserialize)]
@@ -50,6 +41,11 @@ pub struct Options {
     /// Rotate each line within its cells every 256 writes, at 6 spare cells
     #[arg(long)]
     pub rotate: bool,
+    /// Spare cells in each line for coding, rotation and ECP together, which are then set to suit
+    /// each scheme. The default scheme is then syndrome, and the default leveller adaptive for it
+    /// and start-gap for the others
+    #[arg(long, value_name = "LIST", value_delimiter = ',')]
+    pub spare_cells: Vec<usize>,
     /// Mean flips that a cell survives [default: the device's]
     #[arg(long, value_name = "LIST", value_delimiter = ',')]
     pub endurance: Vec<f64>,
@@ -74,7 +70,7 @@ pub struct Options {
     /// Share of the time that the program runs
     #[arg(long, value_name = "SHARE", default_value_t = Self::default().duty)]
     pub duty: f64,
-    /// Where WHEAL gets its classes: predicted, or the ablations single and oracle [default: predicted]
+    /// Where wheal and adaptive get their classes: predicted, or the ablations single and oracle [default: predicted]
     #[arg(long, value_name = "LIST", value_delimiter = ',')]
     pub classes: Vec<String>,
     /// A model from `classify train`, in place of the built-in one
@@ -106,6 +102,7 @@ impl Default for Options {
             device: Vec::new(),
             ecp: Vec::new(),
             rotate: false,
+            spare_cells: Vec::new(),
             endurance: Vec::new(),
             variation: 0.25,
             capacity: None,
@@ -129,7 +126,9 @@ pub(super) struct Point {
     pub contender: Contender,
     pub rotate: bool,
     pub design: Design,
-    pub device: String,
+    pub device: Arc<Digital>,
+    /// The spare cells that it was allowed, if they were split for it.
+    pub budget: Option<usize>,
 }
 
 impl Point {
@@ -139,13 +138,16 @@ impl Point {
 
     /// The scheme, with all else that decides where its flips fall.
     pub fn study_name(&self) -> String {
-        let name = with_classes(self.contender.scheme.name, classes_of(&self.contender));
+        let mut name = with_classes(self.contender.scheme.name, classes_of(&self.contender));
+        name.extend(self.contender.settings.spare_cells.map(|cells| format!(" +{cells}")));
         if self.rotate { name + ", rotation" } else { name }
     }
 
     pub fn shares_study(&self, other: &Self) -> bool {
-        let key =
-            |point: &Self| (point.contender.scheme.name, point.contender.classes, point.rotate);
+        let key = |point: &Self| {
+            let Contender { scheme, classes, settings } = point.contender;
+            (scheme.name, classes, settings.spare_cells, point.rotate)
+        };
         key(self) == key(other)
     }
 }
@@ -157,6 +159,11 @@ impl Options {
             "ecp",
             format!("at most {MAX_ECP}"),
         )?;
+        let splits_itself = self.rotate || !self.ecp.is_empty();
+        if splits_itself && !self.spare_cells.is_empty() {
+            let cause = "--spare-cells sets rotation and ECP itself; leave out --rotate and --ecp";
+            return Err(Error::Usage(cause.into()));
+        }
         let in_range =
             |endurance: &f64| (1.0..=1e18).contains(endurance) || *endurance == f64::INFINITY;
         Error::unless(self.endurance.iter().all(in_range), "endurance", "from 1 to 1e18")?;
@@ -176,40 +183,16 @@ impl Options {
         Error::unless(self.duty > 0.0 && self.duty <= 1.0, "duty", "above 0 and at most 1")
     }
 
-    /// Each scheme and leveller, and whether the line-up gives them rotation and ECP-6.
-    fn pairs(&self) -> Result<Vec<(schemes::Named, levellers::Named, bool)>, Error> {
-        if self.scheme.is_empty() && self.leveller.is_empty() {
-            // A user who sets rotation or correction gets the same for every pair.
-            let is_set = self.rotate || !self.ecp.is_empty();
-            let entries = (0..).zip(LINE_UP).filter(|&(at, (scheme, leveller, _))| {
-                !is_set
-                    || !LINE_UP[..at]
-                        .iter()
-                        .any(|earlier| (earlier.0, earlier.1) == (scheme, leveller))
-            });
-            let named = |(_, (scheme, leveller, repair))| {
-                Some((schemes::named(scheme)?, levellers::named(leveller)?, repair && !is_set))
-            };
-            return Ok(entries.filter_map(named).collect());
-        }
-        let schemes = names::schemes(&names::or(&self.scheme, "dcw"))?;
-        let levellers = names::levellers(&names::or(&self.leveller, "none"))?;
-        Ok(schemes
-            .iter()
-            .flat_map(|&scheme| levellers.iter().map(move |&leveller| (scheme, leveller, false)))
-            .collect())
-    }
-
     pub(super) fn points(&self) -> Result<Vec<Point>, Error> {
         self.check()?;
         let (devices, classes) = (names::devices(&self.device)?, names::classes(&self.classes)?);
         let mut chips = Vec::new();
-        for device in &devices {
+        for device in devices.into_iter().map(Arc::new) {
             for endurance in names::or(&self.endurance, device.endurance) {
                 chips.extend(
                     names::or(&self.seed, 0u64)
                         .into_iter()
-                        .map(|seed| (&device.name, endurance, seed)),
+                        .map(|seed| (device.clone(), endurance, seed)),
                 );
                 too_many(chips.len())?;
             }
@@ -217,27 +200,28 @@ impl Options {
         let &Self { interval, variation, .. } = self;
         let capacity = self.capacity.map(|bytes| bytes.0);
         let (settings, mut points) = (input::settings(self.tables.as_deref())?, Vec::new());
-        for (scheme, leveller, repair) in self.pairs()? {
+        for Setup { scheme, leveller, coding, budget, rotate, ecp } in self.setups()? {
+            let spare_cells = coding.filter(|_| scheme.adjusted.is_some());
+            let settings = Settings { spare_cells, ..settings };
             for &classes in
                 names::classes_if(scheme.uses_classes || leveller.uses_classes, &classes)
             {
-                for ecp in names::or(&self.ecp, if repair { 6usize } else { 0 }) {
-                    points.extend(chips.iter().map(|&(device, endurance, seed)| Point {
-                        contender: Contender { scheme, classes, settings },
-                        rotate: self.rotate || repair,
-                        design: Design {
-                            leveller,
-                            interval,
-                            capacity,
-                            ecp,
-                            endurance,
-                            variation,
-                            seed,
-                        },
-                        device: device.clone(),
-                    }));
-                    too_many(points.len())?;
-                }
+                points.extend(chips.iter().cloned().map(|(device, endurance, seed)| Point {
+                    contender: Contender { scheme, classes, settings },
+                    rotate,
+                    design: Design {
+                        leveller,
+                        interval,
+                        capacity,
+                        ecp,
+                        endurance,
+                        variation,
+                        seed,
+                    },
+                    device,
+                    budget,
+                }));
+                too_many(points.len())?;
             }
         }
         Ok(points)

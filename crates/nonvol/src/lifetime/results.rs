@@ -1,15 +1,16 @@
 //! The results of `nonvol lifetime`.
 
-use super::{Options, options::Point};
+use super::{Options, Recommendation, options::Point};
 use crate::{replay::with_classes, wear_map::WearMap};
 use itertools::Itertools;
+use nonvol_device::Picojoules;
 use nonvol_memory::lifetime::{Lap, Life};
 use nonvol_report::plot::{Axis, Bar};
 use nonvol_report::{Page, Plot, Report, Table, number};
 use serde::Serialize;
 
 /// The headings of [`Record::cells`].
-const HEADER: [&str; 11] = [
+const HEADER: [&str; 12] = [
     "device",
     "endurance",
     "seed",
@@ -20,6 +21,7 @@ const HEADER: [&str; 11] = [
     "writes",
     "lifetime",
     "vs first",
+    "energy/run",
     "by",
 ];
 
@@ -28,6 +30,11 @@ const HEADER: [&str; 11] = [
 pub struct Results {
     /// One for each trace and combination.
     pub results: Vec<Record>,
+    /// If combinations were compared and no scheme was named, the best for each trace and device.
+    pub recommendations: Vec<Recommendation>,
+    /// The schemes that did not fit a budget, each with the spare cells that it needs.
+    #[serde(skip)]
+    pub(crate) left_out: Vec<(&'static str, usize)>,
     /// One for each trace, if they were asked for.
     #[serde(skip)]
     pub(crate) wear_maps: Vec<WearMap>,
@@ -70,6 +77,18 @@ pub struct Record {
     pub controller_bytes: u64,
     /// The bytes of the classifier's model and page statistics, if it is used.
     pub classifier_bytes: u64,
+    /// The scheme's own part of the spare cells.
+    pub coding_cells: usize,
+    /// The spare cells that were allowed, if they were split between coding, rotation and ECP.
+    pub budget: Option<usize>,
+    /// The energy of one run, with the writes that restore its data and the leveller's moves.
+    pub energy_pj: Picojoules,
+}
+
+/// What a scheme and a leveller have around them, in words.
+pub(super) fn extras(rotate: bool, ecp: usize) -> Vec<String> {
+    let extras = [rotate.then(|| "rotation".into()), (ecp > 0).then(|| format!("ECP-{ecp}"))];
+    extras.into_iter().flatten().collect()
 }
 
 impl Record {
@@ -90,7 +109,7 @@ impl Record {
             classes: point.uses_classes().then(|| point.contender.classes.name()),
             rotate: point.rotate,
             ecp: point.design.ecp,
-            device: point.device.clone(),
+            device: point.device.name.clone(),
             endurance: Some(point.design.endurance).filter(|flips| flips.is_finite()),
             seed: point.design.seed,
             spare_cells: life.spare_cells,
@@ -101,14 +120,23 @@ impl Record {
             capacity: life.capacity,
             controller_bytes: life.controller_bytes,
             classifier_bytes: if point.uses_classes() { lap.classifier_bytes } else { 0 },
+            coding_cells: life.coding_cells,
+            budget: point.budget,
+            energy_pj: life.energy(&point.device),
         }
     }
 
+    fn is_split(&self) -> bool {
+        self.budget.is_some() && self.spare_cells > self.coding_cells
+    }
+
     fn cells(&self, first: &Self) -> Vec<String> {
-        let extras = [
-            self.rotate.then(|| "rotation".into()),
-            (self.ecp > 0).then(|| format!("ECP-{}", self.ecp)),
-        ];
+        let (all, coding) = (self.spare_cells, self.coding_cells);
+        let spare_cells = if self.is_split() {
+            format!("{coding} + {} = {all}", all - coding)
+        } else {
+            all.to_string()
+        };
         let gain =
             self.writes_to_failure.zip(first.writes_to_failure).map(|(own, first)| own / first);
         let lifetime = match (self.years, self.writes_to_failure) {
@@ -122,11 +150,12 @@ impl Record {
             self.seed.to_string(),
             self.scheme.into(),
             with_classes(self.leveller, self.classes),
-            extras.into_iter().flatten().collect::<Vec<String>>().join(", "),
-            self.spare_cells.to_string(),
+            extras(self.rotate, self.ecp).join(", "),
+            spare_cells,
             self.writes_to_failure.map_or("unlimited".into(), number::brief),
             lifetime,
             gain.map_or(String::new(), |gain| format!("{}×", number::brief(gain))),
+            number::energy(self.energy_pj.0),
             self.method.into(),
         ]
     }
@@ -139,14 +168,22 @@ fn bars(records: &[Record]) -> Plot {
         |heading: &str| HEADER.iter().position(|known| *known == heading).unwrap_or_default();
     let varies = |heading: &&str| !rows.iter().map(|row| &row[column(heading)]).all_equal();
     let chip: Vec<_> = ["with", "device", "endurance", "seed"].into_iter().filter(varies).collect();
+    let budgets_vary = !records.iter().filter_map(|record| record.budget).all_equal();
     let bar = |(record, row): (&Record, &Vec<String>)| {
         let pair = format!("{} + {}", row[column("scheme")], row[column("leveller")]);
         let details = chip.iter().map(|&heading| match (heading, &row[column(heading)]) {
             ("seed", seed) => format!("seed {seed}"),
             (_, cell) => cell.clone(),
         });
+        let budget =
+            record.budget.filter(|_| budgets_vary).map(|cells| format!("in {cells} cells"));
         Bar {
-            name: [pair].into_iter().chain(details).filter(|part| !part.is_empty()).join(", "),
+            name: [pair]
+                .into_iter()
+                .chain(details)
+                .chain(budget)
+                .filter(|part| !part.is_empty())
+                .join(", "),
             parts: record.writes_to_failure.into_iter().collect(),
             text: row[column("lifetime")].clone(),
         }
@@ -171,8 +208,13 @@ impl Results {
         })
     }
 
+    /// The recommendations, in plain words.
+    pub(crate) fn advice(&self) -> impl Iterator<Item = Table> {
+        Recommendation::texts(&self.recommendations)
+    }
+
     /// What a reader of the tables must know.
-    pub(crate) fn caveats(&self) -> impl Iterator<Item = &'static str> {
+    pub(crate) fn caveats(&self) -> impl Iterator<Item = String> {
         let any = |test: fn(&Record) -> bool| self.results.iter().any(test);
         let analogue = any(|record| record.leveller == "a-cache");
         let timeless = any(|record| record.years.is_none() && record.writes_to_failure.is_some());
@@ -182,8 +224,19 @@ impl Results {
                 "a-cache is an analogue for main memory of A-CACHE, which swaps a processor's caches.",
             ),
             (timeless, "A trace that spans no cycles gives no time; set --write-rate."),
+            (
+                any(Record::is_split),
+                "A sum of spare cells is the scheme's own + those of rotation and ECP.",
+            ),
         ];
-        caveats.into_iter().filter_map(|(applies, caveat)| applies.then_some(caveat))
+        let left_out = self.left_out.iter().map(|(scheme, cells)| {
+            format!("{scheme} needs {cells} spare cells, and is left out of smaller budgets.")
+        });
+        caveats
+            .into_iter()
+            .filter(|(applies, _)| *applies)
+            .map(|(_, text)| text.into())
+            .chain(left_out)
     }
 
     /// One table for each trace.
@@ -204,12 +257,12 @@ impl Report for Results {
     fn tables(&self) -> Vec<Table> {
         let mut tables: Vec<Table> = self.by_trace().collect();
         let last = tables.pop().map(|table| table.notes(self.caveats()));
-        tables.into_iter().chain(last).collect()
+        tables.into_iter().chain(last).chain(self.advice()).collect()
     }
 
     fn page(&self) -> Page {
         let caveats: Vec<_> = self.caveats().collect();
         let notes = (!caveats.is_empty()).then(|| Table::text("Notes").notes(caveats));
-        self.page_by_trace().tables(notes)
+        Page::default().tables(self.advice()).then(self.page_by_trace()).tables(notes)
     }
 }

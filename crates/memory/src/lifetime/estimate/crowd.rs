@@ -12,6 +12,8 @@ pub(super) struct Crowd {
     pub deviation_peak: Peak,
     /// The slot's writes in a unit of time.
     pub writes: f64,
+    /// The skewness of the flips is this over √t.
+    pub skew: f64,
 }
 
 impl Crowd {
@@ -19,6 +21,17 @@ impl Crowd {
     /// slot, summed over the `slots` that it roams, for one unit of time. Stays of s laps in
     /// random slots give the sum of s².
     pub fn of(study: &Study, members: impl Iterator<Item = (u32, f64)>, slots: f64) -> Self {
+        Self::levelled(study, members, slots, None)
+    }
+
+    /// The same. `common` is the lumpiness of the part of the wear that the leveller makes the same
+    /// in every slot, in place of the members' mean.
+    pub fn levelled(
+        study: &Study,
+        members: impl Iterator<Item = (u32, f64)>,
+        slots: f64,
+        common: Option<f64>,
+    ) -> Self {
         let (lap, profile) = (study.lap, &study.profile);
         let (mut mean, mut deviation, mut line_flips) =
             (profile.blank(), profile.blank(), profile.blank());
@@ -36,7 +49,7 @@ impl Crowd {
         });
 
         // A slot always hosts some line, so lines that are all alike give it no variance.
-        let (lumpiness, len) = (total_lumpiness / count.max(1.0), lap.len as f64);
+        let (lumpiness, len) = (common.unwrap_or(total_lumpiness / count.max(1.0)), lap.len as f64);
         for ((mean, deviation), [flips, squares]) in
             mean.flips_mut().iter_mut().zip(deviation.flips_mut()).zip(sums)
         {
@@ -45,6 +58,15 @@ impl Crowd {
                 (squares / slots - lumpiness * (flips / slots).powi(2)).max(0.0).sqrt() as f32;
         }
         let (mean_peak, deviation_peak) = (mean.peak(study.rotate), deviation.peak(study.rotate));
-        Self { mean, deviation, mean_peak, deviation_peak, writes: writes / slots / len }
+        Self { mean, deviation, mean_peak, deviation_peak, writes: writes / slots / len, skew: 0.0 }
+    }
+
+    /// Few heavy stays make a longer tail than a normal one. Each of `lumps` is the flips of a
+    /// member's hottest cell in a stay, and its stays in a unit of time.
+    pub fn skewed_by(self, lumps: impl Iterator<Item = (f64, f64)>, slots: f64) -> Self {
+        let (second, third) = lumps.fold((0.0, 0.0), |(second, third), (flips, stays)| {
+            (second + stays / slots * flips.powi(2), third + stays / slots * flips.powi(3))
+        });
+        Self { skew: if second > 0.0 { third / second.powf(1.5) } else { 0.0 }, ..self }
     }
 }

@@ -1,8 +1,8 @@
 //! Decides when one slot fails.
 
-use super::LIGHT;
 use super::outlook::{Outlook, Stay, Traffic};
 use super::pattern::{Pattern, Peak};
+use super::{LIGHT, masking};
 use crate::lifetime::endurance::{Endurance, RARITIES, rarity};
 use crate::rotation;
 use crate::seed::{Purpose, stream};
@@ -26,11 +26,20 @@ struct Background {
     /// The crowd's deviation counts `spread` times the standard score of the slot's `luck`.
     spread: f64,
     luck: f64,
+    skew: f64,
     /// The number of mean arrivals that wear as much as its own.
     arrivals: f64,
     /// Whether they matter enough to use the slot's own pattern in place of the mean.
     own_moves: bool,
     writes: f64,
+}
+
+impl Background {
+    /// The deviations above the mean at a normal score, by the Cornish-Fisher expansion.
+    #[inline(always)]
+    fn deviations(&self, score: f64) -> f64 {
+        score + self.skew / 6.0 * (score.max(1.0).powi(2) - 1.0)
+    }
 }
 
 /// Decides whether slots have failed, with room to work in.
@@ -40,6 +49,8 @@ pub(super) struct Judge<'a> {
     /// The most luck that a slot can have, by the rarity of its draw.
     luck_ceilings: [f64; RARITIES],
     arrival_peak: Peak,
+    /// Under masking, the least wear that kills each of a slot's cells, weakest first.
+    floors: Vec<f64>,
     wear: Pattern,
     piece: Pattern,
 }
@@ -47,9 +58,13 @@ pub(super) struct Judge<'a> {
 impl<'a> Judge<'a> {
     pub fn new(outlook: &'a Outlook<'a>) -> Self {
         let study = outlook.study;
+        let (endurance, masking) =
+            (study.endurance(outlook.design), study.profile.masking.as_ref());
+        let floors = endurance.floors().take(if masking.is_some() { 256 } else { 0 });
         Self {
             outlook,
-            endurance: study.endurance(outlook.design),
+            floors: floors.map(masking::hastening(masking)).collect(),
+            endurance,
             luck_ceilings: std::array::from_fn(|k| {
                 -distrs::Normal::ppf(0.5f64.powi(k as i32), 0.0, 1.0)
             }),
@@ -75,7 +90,7 @@ impl<'a> Judge<'a> {
 
     /// A rough bound on the slot's hottest cell clears nearly all slots in a few nanoseconds.
     #[inline(always)]
-    fn has_failed(&mut self, slot: &Slot, time: f64) -> bool {
+    pub fn has_failed(&mut self, slot: &Slot, time: f64) -> bool {
         let background = self.background(slot, time);
         let counter = if self.outlook.study.rotate {
             background.writes / rotation::PERIOD as f64
@@ -92,7 +107,9 @@ impl<'a> Judge<'a> {
     fn bound(&self, slot: &Slot, background: &Background, score: f64) -> f64 {
         let crowd = &self.outlook.crowds[slot.offset];
         crowd.mean_peak.bound(background.crowd_time, background.writes)
-            + crowd.deviation_peak.bound(background.spread * score.max(0.0), background.writes)
+            + crowd
+                .deviation_peak
+                .bound(background.spread * background.deviations(score).max(0.0), background.writes)
             + if background.own_moves {
                 background.arrivals
             } else {
@@ -112,13 +129,26 @@ impl<'a> Judge<'a> {
         }
         let counter = |cell| if study.rotate { rotation::counter_flips(cell, writes) } else { 0.0 };
         let bound = bound.max(counter(0));
-        if self
-            .endurance
-            .weakest_first(slot.number)
-            .take_while(|&(_, endurance)| endurance <= bound)
-            .nth(design.ecp)
-            .is_none()
-        {
+        let masking = study.profile.masking.as_ref();
+        // No scheme masks the turn counter, so a worn cell there is not like the others.
+        let has_worn_counter = || {
+            let weak =
+                self.endurance.weakest_first(slot.number).take_while(|it| it.1 <= counter(0));
+            let mut counters = weak.filter_map(|(cell, endurance)| {
+                Some((cell.checked_sub(self.wear.flips().len())?, endurance))
+            });
+            counters.any(|(cell, endurance)| counter(cell) >= endurance)
+        };
+        let tolerance = masking
+            .filter(|_| counter(0) < self.endurance.floor(slot.number) || !has_worn_counter())
+            .and_then(|masking| masking.tolerance(study, design, slot.number, writes));
+        let spares = tolerance.unwrap_or(design.ecp);
+        if self.floors.get(spares).is_some_and(|&floor| bound < floor) {
+            return false;
+        }
+        let mut hasten = masking::hastening(masking);
+        let endurances = self.endurance.weakest_first(slot.number).map(|(_, flips)| hasten(flips));
+        if endurances.take_while(|&flips| flips <= bound).nth(spares).is_none() {
             return false;
         }
         vectorised!(self.add_up(slot, background, score, time));
@@ -126,7 +156,12 @@ impl<'a> Judge<'a> {
         let flips =
             [self.wear.flips(), &counters.map(|cell| counter(cell) as f32).collect::<Vec<_>>()]
                 .concat();
-        self.endurance.is_exceeded(slot.number, &flips, design.ecp)
+        let Some(masking) = masking else {
+            return self.endurance.is_exceeded(slot.number, &flips, spares);
+        };
+        let worn = masking.worn(self.endurance.weakest_first(slot.number), &flips);
+        worn.len() > spares
+            && (tolerance.is_some() || masking::is_fatal(study, design, &worn, writes))
     }
 
     #[inline(always)]
@@ -150,6 +185,7 @@ impl<'a> Judge<'a> {
             crowd_time,
             spread,
             luck,
+            skew: (crowd.skew / spread.max(1.0)).min(3.0),
             arrivals,
             own_moves,
             writes: crowd.writes * crowd_time + moves,
@@ -188,9 +224,12 @@ impl<'a> Judge<'a> {
             .iter()
             .zip(crowd.deviation.flips())
             .zip(own.as_ref().unwrap_or(&outlook.arrival).flips());
-        let [crowd_time, luck, arrivals] =
-            [background.crowd_time, background.spread * score, background.arrivals]
-                .map(|x| x as f32);
+        let [crowd_time, luck, arrivals] = [
+            background.crowd_time,
+            background.spread * background.deviations(score),
+            background.arrivals,
+        ]
+        .map(|x| x as f32);
         for (flips, ((mean, deviation), arrival)) in piece.flips_mut().iter_mut().zip(sources) {
             *flips = (mean * crowd_time + deviation * luck).max(0.0) + arrival * arrivals;
         }

@@ -8,7 +8,9 @@
 
 mod crowd;
 mod judge;
+mod masking;
 mod outlook;
+mod pacing;
 mod page_moves;
 mod pattern;
 mod profile;
@@ -30,13 +32,29 @@ const LIGHT: f64 = 0.003;
 /// The moves that give the mean flips of a move.
 const MOVE_SAMPLES: usize = 1 << 15;
 
-/// The time of failure, in writes of the lap.
-pub(super) fn failure(study: &Study, design: &Design) -> Result<Option<f64>, Error> {
+/// The endurance over whose life the moves are reckoned in a memory that never wears.
+const LONG: f64 = 1e8;
+
+/// How a design's life goes. Time is counted in writes of the lap.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Fate {
+    /// The time of failure.
+    pub time: Option<f64>,
+    /// The lines that the leveller moves in a unit of time, and the cells that this programs.
+    pub moves: f64,
+    pub move_flips: f64,
+}
+
+pub(super) fn fate(study: &Study, design: &Design) -> Result<Fate, Error> {
+    if design.endurance.is_infinite() {
+        return Ok(Fate { time: None, ..fate(study, &Design { endurance: LONG, ..*design })? });
+    }
+    let layout = study.layout(design)?;
     match study.leveller(design)? {
-        _ if design.endurance.is_infinite() => Ok(None),
-        Leveller::Lines(sweep) => {
-            Ok(sweeping::failure(study, design, &*sweep, study.layout(design)?.lines()))
-        }
-        Leveller::Pages(swapper) => swapping::failure(study, design, swapper),
+        Leveller::Lines(sweep) => Ok(sweeping::failure(study, design, &*sweep, layout.lines())),
+        Leveller::Pages(swapper) => match swapper.pace() {
+            Some(pace) => Ok(pacing::failure(study, design, pace, layout.frames)),
+            None => swapping::failure(study, design, swapper),
+        },
     }
 }

@@ -1,11 +1,12 @@
 //! The wear of every slot as a function of time, and the first time that one fails.
 
-use super::crowd::Crowd;
 use super::judge::{Judge, Slot};
 use super::page_moves::PageMoves;
 use super::pattern::{Pattern, Peak};
+use super::{Fate, crowd::Crowd};
+use crate::PAGE_LINES;
 use crate::lifetime::{Design, Study};
-use rayon::prelude::*;
+use rayon::{iter::Either, prelude::*};
 use std::ops::Range;
 
 /// The hosts are searched in this many parts at any thread count, which keeps the result the same.
@@ -68,17 +69,57 @@ pub(super) struct Outlook<'a> {
 
 impl Outlook<'_> {
     /// The first failure in a span of time, before which the memory is known to have worked.
-    pub fn failure(mut self, span: Range<f64>) -> Option<f64> {
-        let horizon = span.end;
+    /// `moves` lines arrive in a unit of time.
+    pub fn fate(&mut self, span: Range<f64>, moves: f64) -> Fate {
         self.stays.par_sort_unstable_by_key(|stay| {
             (stay.host, stay.from.to_bits(), stay.guest, stay.until.to_bits())
         });
+        Fate { time: self.failure(span), moves, move_flips: moves * self.arrival.sum() }
+    }
+
+    /// The time in a span by which a slot has failed in more than `allowed` of the first `frames`
+    /// frames. Hosts must be slots, and have no stays.
+    pub fn failure_of_frames(&self, frames: u32, allowed: usize, span: Range<f64>) -> f64 {
+        let has_failed = |judge: &mut Judge, frame: u32, time| {
+            (frame * PAGE_LINES as u32..).take(PAGE_LINES).any(|number| {
+                let traffic = (self.traffic)(number);
+                judge.has_failed(
+                    &Slot { number, offset: 0, stays: &[], traffic, ceiling: 0.0 },
+                    time,
+                )
+            })
+        };
+        let (mut early, mut late) = (span.start, span.end);
+        let (mut open, mut failed) = (Vec::from_iter(0..frames), 0);
+        while late > early * 1.001 {
+            // Most frames fail soon after the first, and those that have not cost least to judge.
+            let time = (early * 1.04).min((early * late).sqrt());
+            let (dead, alive): (Vec<_>, Vec<_>) = open
+                .par_iter()
+                .map_init(
+                    || Judge::new(self),
+                    |judge, &frame| (has_failed(judge, frame, time), frame),
+                )
+                .partition_map(
+                    |(dead, frame)| if dead { Either::Left(frame) } else { Either::Right(frame) },
+                );
+            if failed + dead.len() > allowed {
+                (late, open) = (time, dead);
+            } else {
+                (early, open, failed) = (time, alive, failed + dead.len());
+            }
+        }
+        early
+    }
+
+    fn failure(&self, span: Range<f64>) -> Option<f64> {
+        let horizon = span.end;
         let part_size = self.hosts.div_ceil(PARTS);
         let search = |part: u32| {
             let hosts = part * part_size..self.hosts.min((part + 1) * part_size);
             let mut rest =
                 &self.stays[self.stays.partition_point(|stay| stay.host < hosts.start)..];
-            let mut judge = Judge::new(&self);
+            let mut judge = Judge::new(self);
             let mut first = None;
             for host in hosts {
                 let stays;

@@ -58,6 +58,10 @@ impl Pattern {
         )
     }
 
+    pub fn sum(&self) -> f64 {
+        self.flips().iter().copied().map(f64::from).sum()
+    }
+
     /// Adds `weight` to each cell in `mask`.
     #[inline(always)]
     pub fn add_mask(&mut self, mask: &[u64], weight: f32) {

@@ -1,8 +1,9 @@
 //! Where a scheme's flips fall, measured over a few laps with every line in a slot of its own.
 
+use super::masking::{Masking, Retries};
 use super::pattern::{Pattern, Peak};
 use crate::array::{CellArray, unpack};
-use crate::lifetime::{Lap, tally::Tally};
+use crate::lifetime::{Lap, stuck, tally::Tally};
 use crate::seed::{Purpose, stream};
 use crate::{controller::Store, replay::Contender, rotation};
 use nonvol_codec::{Cells, Hint, Line, Scheme, vectorised};
@@ -14,6 +15,8 @@ use std::io;
 const SETTLING: u64 = 20_000;
 /// About the most writes that are counted.
 const MEASURED: u64 = 4_500_000;
+/// The same for a scheme that masks, whose search takes many times longer.
+const MEASURED_MASKING: u64 = 300_000;
 /// About the most bytes that snapshots of the cells take.
 const SNAPSHOT_BYTES: usize = 8 << 20;
 
@@ -23,6 +26,9 @@ pub(in crate::lifetime) struct Profile {
     plan: Plan,
     /// The flips of each line in a lap, by id.
     pub(super) peaks: Vec<Peak>,
+    totals: Vec<f64>,
+    /// What stuck cells do, if the scheme masks them.
+    pub(super) masking: Option<Masking>,
 }
 
 /// A line's move into a slot. Each line is given by its id and by how far the lap has come when it
@@ -47,6 +53,7 @@ impl Arrival {
 struct Plan {
     contender: Contender,
     rotate: bool,
+    masks: bool,
     settling_laps: u64,
     laps: u64,
     snapshots: u64,
@@ -61,11 +68,15 @@ struct Shard {
     turn_flips: Vec<u64>,
     /// The packed cells at even steps through a lap.
     snapshots: Vec<Vec<u64>>,
+    /// The cells programmed to 1, and all that were programmed.
+    programmed: [u64; 2],
+    retries: Retries,
 }
 
 impl Profile {
     pub fn measure(lap: &Lap, contender: Contender, rotate: bool) -> io::Result<Self> {
-        let (spare_cells, lines) = (contender.build().spare_cells(), lap.line_writes.len());
+        let (scheme, lines) = (contender.build(), lap.line_writes.len());
+        let (spare_cells, masks) = (scheme.spare_cells(), stuck::masks(&*scheme));
         // Without spare cells all laps are alike. With them, eight laps take FlipMin through each of
         // its pairs. Noise in single cells biases the estimate low, unless rotation averages it out.
         let wanted = if lap.len < 4096 {
@@ -75,10 +86,12 @@ impl Profile {
         } else {
             16
         };
-        let affordable = (MEASURED / lap.len).clamp(2, wanted);
+        let affordable =
+            (if masks { MEASURED_MASKING } else { MEASURED } / lap.len).clamp(2, wanted);
         let plan = Plan {
             contender,
             rotate,
+            masks,
             settling_laps: if spare_cells == 0 { 0 } else { SETTLING.div_ceil(lap.len) },
             laps: if spare_cells == 0 { 1 } else { 1 << affordable.ilog2() },
             snapshots: (SNAPSHOT_BYTES / (lines * (Line::BITS + spare_cells) / 8)).clamp(2, 128)
@@ -86,23 +99,29 @@ impl Profile {
             shards: rayon::current_num_threads().min(8),
         };
         let shards = (0..plan.shards).into_par_iter().map(|shard| plan.play(lap, shard));
-        let mut profile =
-            Self { shards: shards.collect::<io::Result<_>>()?, plan, peaks: Vec::new() };
+        let shards: Vec<Shard> = shards.collect::<io::Result<_>>()?;
+        let masking = masks.then(|| Masking::new(shards.iter().map(|shard| &shard.retries)));
+        let mut profile = Self { shards, plan, peaks: Vec::new(), totals: Vec::new(), masking };
         let peak = |pattern: &mut Pattern, line| {
             vectorised!({
                 pattern.clear();
                 profile.add_line(pattern, lap, line, 1.0);
-                pattern.peak(rotate)
+                (pattern.peak(rotate), pattern.sum())
             })
         };
-        profile.peaks =
-            (0..lines as u32).into_par_iter().map_init(|| profile.blank(), peak).collect();
+        (profile.peaks, profile.totals) =
+            (0..lines as u32).into_par_iter().map_init(|| profile.blank(), peak).unzip();
         Ok(profile)
     }
 
     /// The scheme, with all that it has learned.
     pub fn scheme(&self) -> &dyn Scheme {
         &*self.shards[0].array.scheme
+    }
+
+    /// An array under that scheme, without rotation.
+    pub(super) fn array(&self) -> &CellArray {
+        &self.shards[0].array
     }
 
     pub(super) fn blank(&self) -> Pattern {
@@ -132,10 +151,16 @@ impl Profile {
     }
 
     /// All flips that a line makes in a lap.
-    pub fn line_flips(&self, lap: &Lap, line: u32) -> f64 {
-        let mut pattern = self.blank();
-        self.add_line(&mut pattern, lap, line, 1.0);
-        pattern.flips().iter().copied().map(f64::from).sum()
+    pub fn line_flips(&self, line: u32) -> f64 {
+        self.totals[line as usize]
+    }
+
+    /// The cells that are programmed to 1 and to 0 in a lap, with `more` besides the lines' own.
+    pub fn sets_and_resets(&self, more: f64) -> [f64; 2] {
+        let [sets, all] =
+            [0, 1].map(|at| self.shards.iter().map(|shard| shard.programmed[at]).sum::<u64>());
+        let (share, flips) = (sets as f64 / all.max(1) as f64, self.totals.iter().sum::<f64>());
+        [share, 1.0 - share].map(|share| share * (flips + more))
     }
 
     /// By page, bounds on the flips of any of its cells in a lap, with those of turn counters.
@@ -207,6 +232,8 @@ impl Plan {
             flips: vec![Tally::default(); slots],
             turn_flips,
             snapshots: Vec::new(),
+            programmed: [0; 2],
+            retries: Retries::default(),
         };
         lap.each_initial(|store| {
             if let Some(slot) = own(store) {
@@ -225,8 +252,12 @@ impl Plan {
                     lap.stores.pieces(std::mem::replace(&mut start, end)..end, &mut buffer);
                 while let Some(piece) = pieces.read()? {
                     vectorised!(for store in piece {
-                        if let Some(slot) = own(store) {
-                            self.write(&mut shard, slot, store, round);
+                        // A restore wipes out all that came before it, so a slow scheme only learns.
+                        let skips = self.masks
+                            && round < self.settling_laps
+                            && store.role != Store::RESTORE;
+                        if let Some(slot) = own(store).filter(|_| !skips) {
+                            self.write(&mut shard, slot, store, round, lap.len);
                         }
                         store.teach(&mut *shard.array.scheme, self.contender.classes);
                     });
@@ -243,7 +274,7 @@ impl Plan {
     }
 
     #[inline(always)]
-    fn write(&self, shard: &mut Shard, slot: usize, store: &Store, round: u64) {
+    fn write(&self, shard: &mut Shard, slot: usize, store: &Store, round: u64, lap_len: u64) {
         // Laps come in pairs with opposite noise. A free cell then flips in exactly one of the
         // two, and a line that is seldom written gets a steady rate from few laps.
         let scramble = |array: &mut CellArray, which: u64| {
@@ -276,8 +307,14 @@ impl Plan {
             (0..words).for_each(|i| shard.turn_flips[slot * words + i] = turned.0[i] ^ after.0[i]);
         }
         let mut change = shard.array.write(slot, &store.data, hint);
+        if self.masks && round == self.settling_laps {
+            let rng = stream(hint.writes, Purpose::StuckCells, store.line.into());
+            shard.retries.sample(&shard.array, slot, &change.programmed, rng, lap_len);
+        }
         scramble(&mut shard.array, 1);
         if round >= self.settling_laps {
+            shard.programmed[0] += u64::from(change.sets);
+            shard.programmed[1] += u64::from(change.sets + change.resets);
             shard.flips[slot].add(&mut change.programmed.0[..words]);
         }
     }

@@ -6,7 +6,7 @@
 
 use super::outlook::{Outlook, Stay, Traffic};
 use super::page_moves::{MoveWear, PageMoves};
-use super::{LIGHT, NEVER, crowd::Crowd};
+use super::{Fate, LIGHT, NEVER, crowd::Crowd};
 use crate::levellers::Swapper;
 use crate::lifetime::{Design, Study, paging::Paging};
 use crate::{Error, PAGE_LINES};
@@ -22,7 +22,7 @@ pub(super) fn failure(
     study: &Study,
     design: &Design,
     swapper: Box<dyn Swapper>,
-) -> Result<Option<f64>, Error> {
+) -> Result<Fate, Error> {
     let mut paging = Paging::new(study, design, swapper)?;
     let mut history = History::new(study, design, paging.frames.count());
     // A short life needs only a short history, so each estimate sets how far to run next.
@@ -32,15 +32,16 @@ pub(super) fn failure(
             history.next_tick(&paging).filter(|_| (paging.clock.time as f64) < goal)
         {
             history.work += TICK_WORK + study.lap.pages.written.len() as u64;
-            paging.tick(time, |paging, frames| history.note(paging, frames))?;
+            paging.tick(time, |paging, frames, _| history.note(paging, frames))?;
         }
-        match history.failure(&paging) {
+        let fate = history.fate(&paging);
+        match fate.time {
             Some(time)
                 if time > paging.clock.time as f64 && history.next_tick(&paging).is_some() =>
             {
                 goal = 2.0 * time
             }
-            failure => return Ok(failure),
+            _ => return Ok(fate),
         }
     }
 }
@@ -108,7 +109,7 @@ impl<'a> History<'a> {
         self.work += SWAP_WORK;
     }
 
-    fn failure(&self, paging: &Paging) -> Option<f64> {
+    fn fate(&self, paging: &Paging) -> Fate {
         let (study, lap, now) = (self.study, self.study.lap, paging.clock.time as f64);
         let current = (0..)
             .zip(&lap.pages.written)
@@ -137,7 +138,7 @@ impl<'a> History<'a> {
         };
         let MoveWear { mean, by_frame, by_offset } = self.moves.wear();
         let frames = &paging.frames;
-        let outlook = Outlook {
+        let mut outlook = Outlook {
             study,
             design: self.design,
             hosts: frames.count(),
@@ -156,7 +157,8 @@ impl<'a> History<'a> {
             page_moves: Some(&self.moves),
             page_peaks: &page_peaks,
         };
-        outlook.failure(0.0..NEVER)
+        let arrivals = (0..frames.count()).map(|frame| f64::from(self.moves.arrivals(frame)));
+        outlook.fate(0.0..NEVER, arrivals.sum::<f64>() * PAGE_LINES as f64 / now.max(1.0))
     }
 }
 

@@ -1,7 +1,7 @@
 //! The estimate under a leveller that moves lines on a fixed schedule.
 
 use super::outlook::{Outlook, Stay, Traffic};
-use super::{LIGHT, MOVE_SAMPLES, NEVER, crowd::Crowd, profile::Arrival};
+use super::{Fate, LIGHT, MOVE_SAMPLES, NEVER, crowd::Crowd, profile::Arrival};
 use crate::levellers::Sweep;
 use crate::lifetime::{Design, Study};
 use crate::seed::{Purpose, stream};
@@ -11,12 +11,7 @@ use rand::RngExt;
 const FIRST_STAYS: f64 = 65_536.0;
 const MOST_STAYS: f64 = 2_000_000.0;
 
-pub(super) fn failure(
-    study: &Study,
-    design: &Design,
-    sweep: &dyn Sweep,
-    lines: u32,
-) -> Option<f64> {
+pub(super) fn failure(study: &Study, design: &Design, sweep: &dyn Sweep, lines: u32) -> Fate {
     let (lap, peaks) = (study.lap, &study.profile.peaks);
     let round = f64::from(lines) * sweep.interval() as f64;
     let stay_laps = round / lap.len as f64;
@@ -49,7 +44,7 @@ pub(super) fn failure(
         let (followed, rest) = heaviest.split_at(heavy.min(affordable));
         let horizon = if followed.is_empty() { NEVER } else { rounds * round };
         let members = rest.iter().map(|&line| (line, stay_laps.powi(2) / round));
-        let outlook = Outlook {
+        let mut outlook = Outlook {
             study,
             design,
             hosts: sweep.slots(),
@@ -63,7 +58,7 @@ pub(super) fn failure(
             page_moves: None,
             page_peaks: &[],
         };
-        (outlook.failure(survived..horizon), followed.len())
+        (outlook.fate(survived..horizon, 1.0 / sweep.interval() as f64), followed.len())
     };
 
     // The further the horizon, the fewer lines can be followed to it, so search near ones first.
@@ -71,13 +66,17 @@ pub(super) fn failure(
     let all_followed = MOST_STAYS / heavy as f64 - 2.0;
     let (mut survived, mut rounds, mut growth) = (0.0, (FIRST_STAYS / heavy as f64).max(1.0), 1.0);
     loop {
-        match search(survived, rounds) {
+        let (fate, followed) = search(survived, rounds);
+        match (fate.time, followed) {
             // A failure far short of the horizon is sought again, with more lines followed.
             (Some(time), followed) if followed < heavy && 3.0 * time < rounds * round => {
-                return search(survived, 1.5 * time / round).0.or(Some(time));
+                return Fate {
+                    time: search(survived, 1.5 * time / round).0.time.or(Some(time)),
+                    ..fate
+                };
             }
             (None, 1..) => survived = rounds * round,
-            (failure, _) => return failure,
+            _ => return fate,
         }
         if rounds < 0.8 * all_followed {
             rounds = all_followed.min(4.0 * rounds);

@@ -1,0 +1,189 @@
+//! What the estimate needs for a scheme that masks stuck cells: the wear that retries add, and
+//! which sets of worn cells are too many.
+
+use crate::array::CellArray;
+use crate::lifetime::stuck::{Stuck, set_of};
+use crate::lifetime::{Design, MAX_ECP, Study};
+use crate::rotation::{self, PERIOD, TURNS};
+use crate::seed::{Purpose, stream};
+use nonvol_codec::Cells;
+use rand::{RngExt, seq::IndexedRandom, seq::index};
+use rand_xoshiro::SplitMix64;
+use std::sync::OnceLock;
+
+/// The writes that are tried again with stuck cells, and how many such cells each has.
+const RETRY_SAMPLES: u64 = 4096;
+const RETRY_CELLS: usize = 6;
+/// A retry flips cells near the stuck one, and it is cells close together that wear a line out. So
+/// its flips count this many times. The factor was fitted to an exact run of gzip.
+const CROWDING: f64 = 3.0;
+/// The share of a slot's writes in which its risk grows e-fold at the end. The turns before that
+/// saw too few worn cells to matter.
+const LATEST: f64 = 0.02;
+/// The fatal sets that stand for all of one size.
+const PARTICLES: usize = 400;
+
+/// The flips of some writes, and those that stuck cells would add.
+#[derive(Default)]
+pub(super) struct Retries {
+    flips: u64,
+    added: u64,
+}
+
+impl Retries {
+    /// Shows it a write that has just `programmed` cells. It takes a few among the lap's `writes`.
+    pub fn sample(
+        &mut self,
+        array: &CellArray,
+        slot: usize,
+        programmed: &Cells,
+        mut rng: SplitMix64,
+        writes: u64,
+    ) {
+        if rng.random_range(0..writes) < RETRY_SAMPLES {
+            let wanted = array.load(slot);
+            let before = wanted.xor(programmed);
+            let cells = index::sample(&mut rng, array.cells(), RETRY_CELLS).into_vec();
+            self.flips += u64::from(wanted.distance(&before));
+            Stuck::new(&cells, array, &before).settle(&*array.scheme, wanted, |flips| {
+                self.added += u64::from(flips.distance(&Cells::ZERO));
+            });
+        }
+    }
+}
+
+pub(super) struct Masking {
+    /// The share by which each stuck cell hastens the death of the next.
+    growth: f64,
+    /// By ECP entries and then by the number of worn cells.
+    risks: [OnceLock<Vec<Risk>>; MAX_ECP + 1],
+}
+
+/// The chance that cells chosen at random are too many, under one turn and under any.
+#[derive(Clone, Copy, Default, Debug)]
+struct Risk {
+    one_turn: f64,
+    any_turn: f64,
+}
+
+/// Maps the wear at which each cell dies, in rising order, to the wear that the slot would have had
+/// by then without retries.
+pub(super) fn hastening(masking: Option<&Masking>) -> impl FnMut(f64) -> f64 {
+    let growth = masking.map_or(0.0, |masking| masking.growth);
+    let (mut last, mut saved, mut pace) = (0.0, 0.0, 1.0);
+    move |wear| {
+        saved += (wear - last) * (1.0 - 1.0 / pace);
+        (last, pace) = (wear, pace + growth);
+        wear - saved
+    }
+}
+
+/// Whether these worn cells are too many under one of a slot's latest turns.
+pub(super) fn is_fatal(study: &Study, design: &Design, worn: &[usize], writes: f64) -> bool {
+    let array = study.profile.array();
+    let (stuck, writes) = (Stuck::new(worn, array, &Cells::ZERO), writes as u64);
+    let (first, turns) =
+        if study.rotate { (rotation::turn(writes), latest_turns(writes as f64)) } else { (0, 1.0) };
+    (first..)
+        .take(turns.round() as usize)
+        .any(|turn| stuck.exceeds(array, turn % TURNS as u8, design.ecp))
+}
+
+fn latest_turns(writes: f64) -> f64 {
+    (1.0 + LATEST * writes / PERIOD as f64).min(TURNS as f64)
+}
+
+impl Masking {
+    pub fn new<'a>(retries: impl Iterator<Item = &'a Retries>) -> Self {
+        let (flips, added) =
+            retries.fold((0, 0), |(flips, added), more| (flips + more.flips, added + more.added));
+        let growth = CROWDING * added as f64 / flips.max(1) as f64 / RETRY_CELLS as f64;
+        Self { growth, risks: [const { OnceLock::new() }; _] }
+    }
+
+    /// The cells that are worn once each would have had these `flips` without retries.
+    pub fn worn(
+        &self,
+        weakest_first: impl Iterator<Item = (usize, f64)>,
+        flips: &[f32],
+    ) -> Vec<usize> {
+        // No cell lasts to here, even if all weaker ones were stuck.
+        let (most, mut hasten) = (flips.iter().copied().fold(0.0, f32::max), hastening(Some(self)));
+        let mut deaths: Vec<_> = weakest_first
+            .take_while(|&(_, endurance)| hasten(endurance) <= f64::from(most))
+            .map(|(cell, endurance)| (endurance / f64::from(flips[cell]), cell))
+            .collect();
+        deaths.sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
+        let mut hasten = hastening(Some(self));
+        deaths.into_iter().take_while(|&(at, _)| hasten(at) <= 1.0).map(|(_, cell)| cell).collect()
+    }
+
+    /// The worn cells that a slot survives, if rotation has spread its wear so that any cell is as
+    /// likely to be among them as another. It is drawn for the slot, since to try each of its turns
+    /// would take a thousand times as long.
+    pub fn tolerance(
+        &self,
+        study: &Study,
+        design: &Design,
+        slot: u32,
+        writes: f64,
+    ) -> Option<usize> {
+        (study.rotate && writes >= (PERIOD * TURNS) as f64).then(|| {
+            let risks =
+                self.risks[design.ecp].get_or_init(|| risks(study.profile.array(), design.ecp));
+            let luck: f64 = stream(design.seed, Purpose::Tolerance, slot.into()).random();
+            let turns = latest_turns(writes);
+            risks.partition_point(|risk| risk.any_turn.min(turns * risk.one_turn) <= luck) - 1
+        })
+    }
+}
+
+/// The risk for each number of worn cells, up to one that is so often fatal that no more are
+/// allowed.
+///
+/// The first line to fail is one in a million, too rare to find by trial. But a fatal set stays so
+/// when it grows. So the fatal sets of one size are those of the next, less a cell, that are still
+/// fatal, and their share is the ratio of the two risks (multilevel splitting).
+fn risks(array: &CellArray, ecp: usize) -> Vec<Risk> {
+    let mut rng = stream(0, Purpose::Tolerance, u64::MAX);
+    let is_fatal = |cells: &[usize], turn| {
+        array.scheme.unmasked(&array.unturned(set_of(cells.iter().copied()), turn)) > ecp
+    };
+    let any = |rng: &mut SplitMix64, size| index::sample(rng, array.cells(), size).into_vec();
+    let is_often_fatal =
+        |&size: &usize| (0..64).filter(|_| is_fatal(&any(&mut rng, size), 0)).count() >= 4;
+    let top = (ecp + 1..array.cells()).step_by(4).find(is_often_fatal).unwrap_or(array.cells());
+
+    let mut risks = vec![Risk::default(); top + 2];
+    risks[top + 1] = Risk { one_turn: 1.0, any_turn: 1.0 };
+    let (mut larger, mut spread) = (Vec::<Vec<usize>>::new(), 1.0);
+    for size in (ecp + 1..=top).rev() {
+        let (mut fatal, mut trials) = (Vec::new(), 0);
+        while fatal.len() < PARTICLES && trials < 50 * PARTICLES {
+            // Each larger set takes its turn, so that few are lost by chance.
+            let cells = match larger.get(trials % larger.len().max(1)).cloned() {
+                Some(mut cells) => {
+                    cells.swap_remove(rng.random_range(0..cells.len()));
+                    cells
+                }
+                None => any(&mut rng, size),
+            };
+            trials += 1;
+            fatal.extend(is_fatal(&cells, 0).then_some(cells));
+        }
+        if fatal.is_empty() {
+            break;
+        }
+        if (top - size) % 8 == 0 {
+            // A set that is fatal under n turns would be counted n times.
+            let turns = |set: &Vec<_>| (0..TURNS as u8).filter(|&turn| is_fatal(set, turn)).count();
+            let some = fatal.sample(&mut rng, 16).map(|set| TURNS as f64 / turns(set) as f64);
+            spread = some.sum::<f64>() / fatal.len().min(16) as f64;
+        }
+        let above = risks[size + 1];
+        let one_turn = above.one_turn * fatal.len() as f64 / trials as f64;
+        let any_turn = (one_turn * spread).min(above.any_turn);
+        (risks[size], larger) = (Risk { one_turn, any_turn }, fatal);
+    }
+    risks
+}
