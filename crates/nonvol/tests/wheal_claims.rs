@@ -48,9 +48,9 @@ fn the_figures_are_those_of_the_other_commands() {
         let records = &folder.json(&line)["results"];
         let [own, knn] = [0, 1].map(|at| very_heavy_accuracy(&records[at]));
         let sensitivity = 100.0 * records[0]["classes"][3]["sensitivity"].as_f64().unwrap();
-        check(&format!("Very Heavy accuracy, % (Fig. 5), {task}"), own, own >= 98.5);
+        check(&format!("Very Heavy accuracy (Fig. 5), {task}"), own, own >= 98.5);
         check(
-            &format!("Very Heavy sensitivity, % (Fig. 5), {task}"),
+            &format!("Very Heavy sensitivity (Fig. 5), {task}"),
             sensitivity,
             sensitivity >= 98.0,
         );

@@ -64,7 +64,7 @@ pub(super) fn of_classifier(task: &Results) -> Vec<Claim> {
     let lead = |model| own[0] - of(model, Class::VeryHeavy)[0];
     let stated = [("accuracy", 98.5), ("sensitivity", 98.0), ("specificity", 97.5)];
     let headline = stated.into_iter().zip(own).map(|((score, paper), measured)| {
-        Claim::new(&format!("Very Heavy {score}, % (Fig. 5)"), paper, measured, AtLeast(paper))
+        Claim::new(&format!("Very Heavy {score} (Fig. 5)"), paper, measured, AtLeast(paper))
     });
     let margins = RIVALS.into_iter().zip(MARGINS).map(|((model, name), paper)| {
         Claim::new(&format!("Points over {name} (Fig. 5)"), paper, lead(model), AtLeast(paper))
@@ -75,7 +75,7 @@ pub(super) fn of_classifier(task: &Results) -> Vec<Claim> {
         let scores = of("woa-elm", class);
         let is_scored = scores.iter().all(|score| !score.is_nan());
         let lowest = scores.into_iter().reduce(f64::min).filter(|_| is_scored);
-        let claim = format!("Lowest {name} score, % (Fig. {figure})");
+        let claim = format!("Lowest {name} score (Fig. {figure})");
         Claim::new(&claim, "similar", lowest.unwrap_or(f64::NAN), AtLeast(95.0))
     });
     let whales = Claim::new("Points over a plain ELM (§4.6)", "a gain", lead("elm"), Above(0.0));

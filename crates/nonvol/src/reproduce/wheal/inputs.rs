@@ -1,6 +1,6 @@
 //! The traces and tables that the claims are tested on.
 
-use crate::classify::{is_table, train};
+use crate::classify::{is_table, sampling, train};
 use crate::input::{Source, is_standard_input};
 use crate::reproduce::Options;
 use crate::{Error, iomt, profile::Sampling, recordings};
@@ -23,6 +23,11 @@ pub(super) struct Inputs {
 impl Inputs {
     pub fn new(options: &Options) -> Result<Self, Error> {
         Error::unless(!options.fresh || options.inputs.is_empty(), "fresh", "given no inputs")?;
+        // Recording takes a while, so a bad epoch is refused before it.
+        options
+            .epoch
+            .map(|epoch| sampling(epoch, &train::Options::default().device))
+            .transpose()?;
         let folder = options.fresh.then(|| record(options)).transpose()?;
         let named = options.inputs.iter().map(PathBuf::as_path);
         let paths = named.chain(folder.as_ref().map(TempDir::path));

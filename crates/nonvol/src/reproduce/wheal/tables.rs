@@ -117,7 +117,7 @@ impl Experiments {
         Table::new(title, &header, same.iter().zip(&next).map(row)).notes([
             "The paper's task is the same interval's class, which follows from the CPU columns by arithmetic.",
             "A controller needs the next epoch's class, on programs that it was not fitted to.",
-            "A score tells one class from the rest. Points are of Very Heavy accuracy.",
+            "A score, in %, is for telling one class from the rest. Points are of Very Heavy accuracy.",
             "DT is tree, ANN-1 is mlp and ANN-2 is deep-mlp.",
         ])
     }
