@@ -4,8 +4,8 @@
 use crate::{Circuit, Logic};
 
 /// The symbols in a message, and the free cells that the search steps through.
-const SYMBOLS: u32 = 28;
-const STEPS: u32 = 260;
+const SYMBOLS: u32 = 16;
+const STEPS: u32 = 160;
 
 pub(super) fn logic(cells: usize) -> Logic {
     // Each group's cells give its share of the register and of the message. A tree over the groups
