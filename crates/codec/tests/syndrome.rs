@@ -186,9 +186,15 @@ fn tables_open_as_they_were_saved_and_faults_name_their_line() {
 fn the_worked_example_flips_the_cells_that_the_manual_names() {
     let (scheme, mut cells) = (Syndrome::default(), Cells::ZERO);
     let first = [2, 23, 28, 54, 97, 149, 181, 196, 219, 253, 322, 338, 366, 440];
-    for (word, flipped) in [(0x7ffd_5ea1_c3b0, &first[..]), (0x7ffd_5ea1_c3e0, &[145, 153, 161, 166])] {
+    for (word, flipped) in
+        [(0x7ffd_5ea1_c3b0, &first[..]), (0x7ffd_5ea1_c3e0, &[145, 153, 161, 166])]
+    {
         let before = cells;
         cells = written(&scheme, &Line([word, 0, 0, 0, 0, 0, 0, 0]), before);
-        assert!((0..544).filter(|&cell| cells.xor(&before).get(cell, 1) == 1).eq(flipped.iter().copied()));
+        assert!(
+            (0..544)
+                .filter(|&cell| cells.xor(&before).get(cell, 1) == 1)
+                .eq(flipped.iter().copied())
+        );
     }
 }

@@ -221,7 +221,6 @@ fn syndrome(lap: &Lap, rotate: bool) -> Study<'_> {
 }
 
 #[test]
-#[ignore = "the estimate is 11 % high here, and the exact runs take most of a minute"]
 fn the_estimate_agrees_where_stuck_cells_are_masked() {
     let lap = lap(&programs::counters(64, 5003));
     compare(

@@ -9,8 +9,7 @@ use std::path::Path;
 
 const SCHEMES: [&str; 9] =
     ["raw", "dcw", "fnw16", "cafo", "fpc", "dfpc", "selec", "wheal", "syndrome"];
-/// `syndrome` would take longer on the medical programs than all the rest of the demo.
-const MEDICAL_SCHEMES: [&str; 6] = ["dcw", "fnw16", "cafo", "fpc", "selec", "wheal"];
+const MEDICAL_SCHEMES: [&str; 7] = ["dcw", "fnw16", "cafo", "fpc", "selec", "wheal", "syndrome"];
 
 /// The options of `nonvol demo`.
 #[derive(Clone, Debug, Default, clap::Args, Deserialize)]

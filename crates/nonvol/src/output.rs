@@ -43,10 +43,20 @@ impl Output {
                 path: path.into(),
             });
         }
+        let is_same =
+            |file: &Path| file.is_file() && same_file::is_same_file(file, path).unwrap_or(false);
         let is_output = |input: &Path| match is_standard_input(input) {
             true => Handle::stdin()
                 .is_ok_and(|input| Handle::from_path(path).is_ok_and(|output| input == output)),
-            false => input.is_file() && same_file::is_same_file(input, path).unwrap_or(false),
+            // Any file in a folder of inputs may be one, but for an earlier page.
+            false if input.is_dir() && path.extension().is_none_or(|ending| ending != "html") => {
+                fs::read_dir(input)
+                    .into_iter()
+                    .flatten()
+                    .flatten()
+                    .any(|file| is_same(&file.path()))
+            }
+            false => is_same(input),
         };
         if inputs.into_iter().any(|input| is_output(input.as_ref())) {
             return Err(Error::Usage(format!(

@@ -103,6 +103,7 @@ fn inputs_that_cannot_test_the_claims_are_refused() {
         ("wheal in/aes.nvt.zst", 2, "two programs or more"),
         ("wheal in in/aes.nvt.zst", 2, "two traces are called aes"),
         ("wheal in", 1, "aes.nvt.zst: it is shorter than two epochs of 10000 writes"),
+        ("wheal in --report in/aes.nvt.zst", 2, "would be overwritten"),
         ("wheal in --epoch 0", 2, "--epoch must be"),
         ("wheal in --fresh", 2, "--fresh must be given no inputs"),
         ("wheal empty", 1, "empty: it holds no trace"),

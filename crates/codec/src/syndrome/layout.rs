@@ -1,7 +1,7 @@
 //! A way to spread a message over a line's cells: the shape of each group.
 
-use super::trellis::{GROUP, MEMORY, Network, READ, SHAPES, SPREAD, Shape, group};
-use crate::Cells;
+use super::trellis::{GROUP, Network, READ, SHAPES, SPREAD, Shape, group};
+use crate::{Cells, cells::low_bits};
 
 #[derive(Clone, Copy)]
 pub(super) struct Group {
@@ -108,29 +108,32 @@ impl Layout {
     /// number of equations that depend on earlier ones. An equation spans at most seven neighbouring
     /// bits, so elimination needs only the latest seven pivots.
     pub fn dependent(&self, stuck: &Cells) -> usize {
-        // Pivot i has its oldest bit at age i. Bit 0 is the newest.
-        let (mut pivots, mut entered, mut dependent) = ([0u8; MEMORY + 1], 0, 0);
-        let cells = self.groups().iter().flat_map(|group| {
-            let Shape { carriers, taps } = group.shape();
-            taps.iter().enumerate().map(move |(cell, taps)| (taps, carriers >> cell & 1 == 1))
-        });
-        for (cell, (taps, carries)) in cells.take(self.reach(self.capacity)).enumerate() {
-            if !carries {
-                entered += 1;
-                pivots =
-                    core::array::from_fn(|age| if age == 0 { 0 } else { pivots[age - 1] << 1 });
-            }
-            if stuck.get(cell, 1) == 1 {
-                let mut equation = taps & !u8::MAX.unbounded_shl(entered);
-                while let Some(age) = equation.checked_ilog2().map(|age| age as usize) {
-                    if pivots[age] == 0 {
-                        pivots[age] = equation;
+        // Byte i is the pivot whose oldest bit has age i. Bit 0 is the newest.
+        let (mut pivots, mut latest, mut free_before, mut dependent) = (0u64, 0, 0, 0);
+        let reach = self.reach(self.capacity);
+        for (number, part) in self.groups()[..reach.div_ceil(GROUP)].iter().enumerate() {
+            let Shape { carriers, taps } = part.shape();
+            let mut left =
+                group(stuck, number) & low_bits((reach - number * GROUP).min(GROUP)) as u16;
+            while left > 0 {
+                let cell = left.trailing_zeros() as usize;
+                left &= left - 1;
+                let entered = free_before + (!carriers << (GROUP - 1 - cell)).count_ones();
+                let aged = (entered - core::mem::replace(&mut latest, entered)).min(7) as usize;
+                pivots = (pivots & low_bits(8 * (7 - aged))) << (9 * aged);
+
+                let mut equation = taps[cell] & !u8::MAX.unbounded_shl(entered);
+                while let Some(age) = equation.checked_ilog2() {
+                    let pivot = (pivots >> (8 * age)) as u8;
+                    if pivot == 0 {
+                        pivots |= u64::from(equation) << (8 * age);
                         break;
                     }
-                    equation ^= pivots[age];
+                    equation ^= pivot;
                 }
                 dependent += usize::from(equation == 0);
             }
+            free_before += carriers.count_zeros();
         }
         dependent
     }

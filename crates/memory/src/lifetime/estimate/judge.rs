@@ -58,8 +58,9 @@ pub(super) struct Judge<'a> {
 impl<'a> Judge<'a> {
     pub fn new(outlook: &'a Outlook<'a>) -> Self {
         let study = outlook.study;
-        let (endurance, masking) =
-            (study.endurance(outlook.design), study.profile.masking.as_ref());
+        let masking = study.profile.masking.as_ref();
+        let design = masking.map_or(*outlook.design, |_| masking::blurred(outlook.design));
+        let endurance = study.endurance(&design);
         let floors = endurance.floors().take(if masking.is_some() { 256 } else { 0 });
         Self {
             outlook,

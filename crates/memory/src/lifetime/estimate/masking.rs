@@ -78,6 +78,16 @@ pub(super) fn hastening(masking: Option<&Masking>) -> impl FnMut(f64) -> f64 {
     }
 }
 
+/// The design whose cells die as evenly worn ones do under a scheme that flips cells at random.
+///
+/// A cell that is due n flips then gets n ± √n, and the weak ones die at about 0.45 of the mean
+/// endurance. That adds 1/n to the variance of the logarithm, which matters only in short lives.
+pub(super) fn blurred(design: &Design) -> Design {
+    let noise = 1.0 / (0.45 * design.endurance);
+    let variation = (design.variation.powi(2).ln_1p() + noise).exp_m1().sqrt();
+    Design { endurance: design.endurance * (noise / 2.0).exp(), variation, ..*design }
+}
+
 /// Whether these worn cells are too many under one of a slot's latest turns.
 pub(super) fn is_fatal(study: &Study, design: &Design, worn: &[usize], writes: f64) -> bool {
     let array = study.profile.array();
