@@ -1,18 +1,25 @@
 //! The whale-optimised extreme learning machine.
 
-use crate::{Dataset, Predictor, Trial, ridge::Ridge, whales::Pod};
-use nonvol_elm::{Elm, FAN_IN, Scale, Unit};
-use rand::{Rng, RngExt, SeedableRng, distr::weighted::WeightedIndex};
+use crate::{Dataset, Predictor, Trial, layout::Layout, ridge::Ridge, whales::Pod};
+use nonvol_elm::{Elm, Scale, Unit};
+use rand::{Rng, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;
 use serde::{Deserialize, Serialize};
+
+/// The penalty, for each row, of a machine that will face other programs than it was fitted to.
+///
+/// Validation on rows of the training programs cannot choose it: that favours a penalty hundreds of
+/// times weaker, under which the machine learns to tell those programs apart.
+pub(crate) const CAUTIOUS_RIDGE: f64 = 0.02;
 
 /// How to train.
 #[derive(Clone, Copy, Debug)]
 pub struct Training {
     /// The hidden units.
     pub hidden: usize,
-    /// The penalty on the squares of the output weights. It must be above zero.
-    pub ridge: f64,
+    /// The penalty on the squares of the output weights. It must be above zero. Without it, it is
+    /// 0.02 for each row, which suits programs unlike those in training.
+    pub ridge: Option<f64>,
     /// The search for the input weights and biases.
     pub pod: Pod,
     /// The seed of every random choice.
@@ -21,7 +28,7 @@ pub struct Training {
 
 impl Default for Training {
     fn default() -> Self {
-        Self { hidden: 256, ridge: 100.0, pod: Pod { whales: 8, rounds: 12 }, seed: 0 }
+        Self { hidden: 256, ridge: None, pod: Pod { whales: 8, rounds: 12 }, seed: 0 }
     }
 }
 
@@ -49,46 +56,23 @@ impl TryFrom<Parts> for Classifier {
     }
 }
 
-/// All machines with one wiring. A point of the search holds each unit's weights and bias.
+/// All machines with one layout. A point of the search holds its genes.
 pub(crate) struct Family<'a> {
     trial: &'a Trial<'a>,
     scales: Vec<Scale>,
-    wiring: Vec<[u8; FAN_IN]>,
+    layout: Layout,
     fitting: Ridge,
 }
 
-/// How often each feature is drawn as an input. One whose mean differs between the classes is drawn
-/// more often, and the rest evenly, since they may tell in other ways.
-fn relevance(data: &Dataset, scales: &[Scale]) -> Vec<f64> {
-    let (weights, classes) = (data.weights(), data.classes() as f64);
-    let relevance = |(feature, scale): (usize, &Scale)| {
-        let mut means = vec![0.0; data.classes()];
-        for ((value, &label), weight) in data.column(feature).zip(data.labels()).zip(&weights) {
-            let share = f64::from(*weight) * classes / weights.len() as f64;
-            means[usize::from(label)] += share * f64::from(scale.apply(value));
-        }
-        let centre = means.iter().sum::<f64>() / classes;
-        let variance = means.iter().map(|mean| (mean - centre).powi(2)).sum::<f64>() / classes;
-        0.02 + variance.min(1.0).powi(2)
-    };
-    scales.iter().enumerate().map(relevance).collect()
-}
-
 impl<'a> Family<'a> {
-    /// Input weights and biases lie within ± this.
-    pub const BOUND: f32 = 3.0;
-
     pub fn new(trial: &'a Trial, hidden: usize, rng: &mut impl Rng) -> Self {
         let scales = trial.all.scales();
-        let chances =
-            WeightedIndex::new(relevance(trial.all, &scales)).expect("all are above zero");
-        let wiring =
-            (0..hidden).map(|_| [(); FAN_IN].map(|()| rng.sample(&chances) as u8)).collect();
-        Self { fitting: Ridge::new(&trial.fitting, &scales), trial, scales, wiring }
+        let layout = Layout::new(&trial.fitting, &scales, hidden, rng);
+        Self { fitting: Ridge::new(&trial.fitting, &scales), trial, scales, layout }
     }
 
     pub fn dimensions(&self) -> usize {
-        self.wiring.len() * (FAN_IN + 1)
+        self.layout.genes()
     }
 
     /// The validation score of a machine fitted to the fitting rows.
@@ -104,10 +88,7 @@ impl<'a> Family<'a> {
     }
 
     fn fitted(&self, point: &[f32], rows: &Ridge, ridge: f64) -> Classifier {
-        let genes = self.wiring.iter().zip(point.as_chunks::<{ FAN_IN + 1 }>().0);
-        let units: Vec<Unit> = genes
-            .map(|(&inputs, &[a, b, c, bias])| Unit { inputs, weights: [a, b, c], bias })
-            .collect();
+        let units = self.layout.units(point);
         let mut votes = rows.solve(&units, ridge);
         let offsets = votes.split_off(units.len() * self.trial.all.classes());
         Classifier(Parts { scales: self.scales.clone(), units, votes, offsets })
@@ -121,11 +102,12 @@ impl Classifier {
     /// 30 % of the rows, of output weights fitted to the other 70 %.
     pub fn train(data: &Dataset, training: &Training, step: &(dyn Fn() + Sync)) -> Self {
         let mut rng = Xoshiro256PlusPlus::seed_from_u64(training.seed);
-        let trial = Trial::new(data, &mut rng, step);
+        let trial = Trial::new(data, true, &mut rng, step);
         let family = Family::new(&trial, training.hidden, &mut rng);
-        let fitness = |whale: &[f32]| family.fitness(whale, training.ridge);
-        let best = training.pod.maximise(family.dimensions(), Family::BOUND, &mut rng, fitness);
-        family.member(&best, training.ridge)
+        let ridge = training.ridge.unwrap_or(CAUTIOUS_RIDGE * data.labels().len() as f64);
+        let fitness = |whale: &[f32]| family.fitness(whale, ridge);
+        let best = training.pod.maximise(family.dimensions(), Layout::BOUND, &mut rng, fitness);
+        family.member(&best, ridge)
     }
 
     /// The machine, in the form that needs no allocator.

@@ -138,7 +138,10 @@ impl Samples {
         let mut rng = Xoshiro256PlusPlus::seed_from_u64(search.seed);
         for [training, test] in folds {
             let fold = Fold::new(self, training, test);
-            let trial = Trial::new(&fold.training, &mut rng, step);
+            let mut seen = vec![false; self.program_count()];
+            training.iter().for_each(|&row| seen[self.programs[row] as usize] = true);
+            let others = test.iter().all(|&row| !seen[self.programs[row] as usize]);
+            let trial = Trial::new(&fold.training, others, &mut rng, step);
             let tune = |model: &Named| model.tune.map(|tune| tune(&trial, search));
             let all_tuned: Vec<_> = models.par_iter().map(tune).collect();
             for (score, tuned) in scores.iter_mut().zip(all_tuned) {

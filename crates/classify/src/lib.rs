@@ -7,7 +7,7 @@
 //! for x in -100..100 {
 //!     data.push(&[x as f32], u8::from(x > 20));
 //! }
-//! let training = Training { hidden: 16, ridge: 0.01, ..Training::default() };
+//! let training = Training { hidden: 16, ridge: Some(0.01), ..Training::default() };
 //! let classifier = Classifier::train(&data, &training, &|| ());
 //! let confusion = Confusion::of(2, data.labels(), &classifier.predict(data.rows()));
 //! assert!(confusion.accuracy() > 0.95);
@@ -18,6 +18,7 @@ pub mod comparison;
 mod confusion;
 mod dataset;
 mod landmarks;
+mod layout;
 pub mod models;
 mod ridge;
 mod trial;

@@ -12,14 +12,21 @@ pub struct Trial<'a> {
     pub all: &'a Dataset,
     /// What candidates are fitted to.
     pub fitting: Dataset,
+    /// Whether the winner will face programs that these rows do not come from.
+    pub for_other_programs: bool,
     validation: Dataset,
     step: &'a (dyn Fn() + Sync),
 }
 
 impl<'a> Trial<'a> {
-    pub(crate) fn new(all: &'a Dataset, rng: &mut impl Rng, step: &'a (dyn Fn() + Sync)) -> Self {
+    pub(crate) fn new(
+        all: &'a Dataset,
+        for_other_programs: bool,
+        rng: &mut impl Rng,
+        step: &'a (dyn Fn() + Sync),
+    ) -> Self {
         let [fitting, validation] = all.split(SEARCH_ROWS, rng);
-        Self { all, fitting, validation, step }
+        Self { all, fitting, for_other_programs, validation, step }
     }
 
     /// A candidate's balanced accuracy on the validation rows, or NaN if there are none.

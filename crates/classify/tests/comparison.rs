@@ -93,3 +93,26 @@ fn degenerate_rows_all_get_a_class() {
         }
     }
 }
+
+/// The class follows from the first feature, whose limits lie close together. The second names the
+/// program, and each program keeps mostly to one class, so it misleads on the one held out.
+#[test]
+fn the_machines_learn_narrow_classes_and_not_their_programs() {
+    let mut rng = Xoshiro256PlusPlus::seed_from_u64(0);
+    let row = |at: u32| {
+        let (program, [place, name, noise]) = (at % 6, rng.random::<[f32; 3]>());
+        let class = if noise < 0.8 { program % 3 } else { rng.random_range(0..3) };
+        let energy = match class {
+            0 => 12.7 - 12.0 * place.powi(3),
+            1 => 12.7 + 0.2 * place,
+            _ => 12.9 + 0.5 * place,
+        };
+        ([energy, program as f32 + 0.1 * name, rng.random()], class as f32, program)
+    };
+    let samples = samples(&(0..1800).map(row).collect::<Vec<_>>(), 3);
+    let (machines, folds) = (&models::ALL[..3], samples.folds(Split::Program, 0));
+    for (model, score) in machines.iter().zip(samples.compare(machines, &folds, SEARCH, &|| ())) {
+        let score = score.confusion.balanced_accuracy();
+        assert!(score > 0.9, "{}: {score}", model.name);
+    }
+}

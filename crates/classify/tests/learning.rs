@@ -17,7 +17,7 @@ fn rings(seed: u64) -> Dataset {
 }
 
 const SMALL: Training =
-    Training { hidden: 128, ridge: 0.1, pod: Pod { whales: 4, rounds: 3 }, seed: 1 };
+    Training { hidden: 128, ridge: Some(0.1), pod: Pod { whales: 4, rounds: 3 }, seed: 1 };
 
 #[test]
 fn it_learns_rings_and_scores_well_on_fresh_rows() {

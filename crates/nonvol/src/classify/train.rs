@@ -32,9 +32,9 @@ pub struct Options {
     /// Hidden units
     #[arg(long, value_name = "N", default_value_t = Self::default().hidden)]
     pub hidden: usize,
-    /// Penalty on the squared output weights
-    #[arg(long, value_name = "X", default_value_t = Self::default().ridge)]
-    pub ridge: f64,
+    /// Penalty on the squared output weights [default: 0.02 for each sample]
+    #[arg(long, value_name = "X")]
+    pub ridge: Option<f64>,
     /// Whales that search the input weights
     #[arg(long, value_name = "N", default_value_t = Self::default().whales)]
     pub whales: usize,
@@ -83,7 +83,7 @@ pub struct Results {
 pub fn run(options: &Options) -> Result<Results, Error> {
     let &Options { epoch, hidden, ridge, whales, rounds, seed, .. } = options;
     Error::unless((1..=4096).contains(&hidden), "hidden", "from 1 to 4096")?;
-    Error::unless(ridge > 0.0 && ridge.is_finite(), "ridge", "above 0")?;
+    Error::unless(ridge.is_none_or(|ridge| ridge > 0.0 && ridge.is_finite()), "ridge", "above 0")?;
     Error::unless((1..=1000).contains(&whales), "whales", "from 1 to 1000")?;
     Error::unless(rounds <= 10_000, "rounds", "at most 10000")?;
     let sampling = super::sampling(epoch, &options.device)?;
