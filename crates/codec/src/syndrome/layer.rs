@@ -138,14 +138,15 @@ impl Layer {
     }
 
     /// Finds the cheapest segments, from the last word back. A kind that comes near the least
-    /// bits of no word is left out.
+    /// bits of no changed word is left out.
     #[inline(always)]
     fn cut(&mut self, book: &Codebook) {
         let least = self.least;
         let mut kinds = 0u32;
         for (kind, costs) in self.costs.iter().enumerate() {
             let is_near = (0..8).fold(false, |near, word| {
-                near | (costs[word] <= least[word] + 2) & (kind == KEEP || least[word] > 0)
+                near | (costs[word] <= least[word] + 2)
+                    & (kind == KEEP || self.costs[KEEP][word] > 0)
             });
             kinds |= u32::from(is_near) << kind;
         }
