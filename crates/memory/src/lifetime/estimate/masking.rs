@@ -15,8 +15,8 @@ use std::sync::OnceLock;
 const RETRY_SAMPLES: u64 = 4096;
 const RETRY_CELLS: usize = 6;
 /// A retry flips cells near the stuck one, and it is cells close together that wear a line out. So
-/// its flips count this many times. The factor was fitted to an exact run of gzip.
-const CROWDING: f64 = 3.0;
+/// its flips count this many times. The factor was fitted to exact runs.
+const CROWDING: f64 = 4.5;
 /// The share of a slot's writes in which its risk grows e-fold at the end. The turns before that
 /// saw too few worn cells to matter.
 const LATEST: f64 = 0.02;
