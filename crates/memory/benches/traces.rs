@@ -3,12 +3,12 @@
 //! `cargo bench -p nonvol-memory --bench traces -- SCHEME TRACE…`
 
 use nonvol_codec::{Cells, Hint, Line, schemes};
-use nonvol_trace::{Op, Reader};
+use nonvol_trace::{Op, Reader, Request};
 use rustc_hash::FxHashMap;
 use std::{error::Error, fs::File, hint::black_box, time::Instant};
 
 /// The writes that are timed at once. Their cells stay in the cache, as in a controller.
-const BATCH: usize = 4096;
+const BATCH: usize = 1024;
 
 fn main() -> Result<(), Box<dyn Error>> {
     let mut arguments = std::env::args().skip(1).filter(|argument| argument != "--bench");
@@ -19,19 +19,22 @@ fn main() -> Result<(), Box<dyn Error>> {
         while let Some(requests) = trace.next_batch()? {
             writes.extend(requests.iter().filter(|request| request.op == Op::Write).copied());
         }
-        let (mut memory, mut seconds) = (FxHashMap::default(), [0.0; 2]);
+        let (mut numbers, mut memory, mut seconds) = (FxHashMap::default(), Vec::new(), [0.0; 2]);
         for batch in writes.chunks(BATCH) {
             let (mut stored, mut lines) = (Vec::with_capacity(BATCH), vec![Line::ZERO; BATCH]);
-            for write in batch {
-                memory.entry(write.line()).or_insert_with(|| {
-                    let mut cells = Cells::ZERO;
-                    scheme.encode(&write.old, Hint::default(), &mut cells);
-                    cells
-                });
-            }
+            let fetch = |write: &Request| {
+                let number = *numbers.entry(write.line()).or_insert(memory.len());
+                if number == memory.len() {
+                    memory.push(Cells::ZERO);
+                    scheme.encode(&write.old, Hint::default(), &mut memory[number]);
+                }
+                black_box(memory[number]);
+                number
+            };
+            let fetched: Vec<usize> = batch.iter().map(fetch).collect();
             let start = Instant::now();
-            for write in batch {
-                let cells = memory.entry(write.line()).or_default();
+            for (write, number) in batch.iter().zip(fetched) {
+                let cells = &mut memory[number];
                 scheme.encode(&write.data, Hint::default(), cells);
                 scheme.observe(&write.data, 0);
                 stored.push(*cells);

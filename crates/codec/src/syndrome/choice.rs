@@ -1,6 +1,7 @@
 //! Chooses the message for a write. Flips are only estimated here, so that the search for the real
 //! ones runs once.
 
+use super::habits::Kinds;
 use super::levels::{FLIP, HEADER, Levels, PLAIN};
 use super::message::{self, Knowledge, Stored};
 use crate::bits::{Bits, chunks};
@@ -56,6 +57,7 @@ impl Offer {
 #[inline(always)]
 pub(super) fn choose(
     knowledge: Knowledge,
+    kinds: Kinds,
     levels: &Levels,
     stored: &Stored,
     cells: &Cells,
@@ -70,16 +72,20 @@ pub(super) fn choose(
     }
 
     let is_overwrite = !stored.line.is_zero() && !line.is_zero();
-    let kept = (0..8).filter(|&word| line.0[word] == stored.line.0[word]).count();
+    let alike = |other: &Line| (0..8).filter(|&word| line.0[word] == other.0[word]).count();
+    let kept = alike(&stored.line);
     let (is_update, mut best) = (is_overwrite && kept >= KEPT_WORDS, plain);
-    for joint in stored.joints.iter().flatten().filter(|_| is_update) {
-        best = best.or_cheaper(offer(stored.level, stored.patched(knowledge, joint, line)));
+    // The last patch is replaced if that takes no more words than a further one would.
+    let replaced =
+        stored.joints[0].filter(|joint| alike(&joint.line) >= kept || stored.joints[1].is_none());
+    if let Some(joint) = replaced.or(stored.joints[1]).filter(|_| is_update) {
+        best = best.or_cheaper(offer(stored.level, stored.patched(knowledge, kinds, &joint, line)));
     }
     if best.cost <= CHEAP {
         return best;
     }
 
-    let message = message::compressed(knowledge, line);
+    let message = message::compressed(knowledge, kinds, line);
     let suiting = levels.suiting(message.len + if is_update { ROOM } else { 0 });
     let mut afresh = offer(suiting, message);
     if stored.level != PLAIN {

@@ -4,7 +4,7 @@ use super::segments::{
     KEEP, KINDS, NARROW_8, NARROW_16, PACKED, RAW, TEXT, WIDE_32, WIDE_64, span_code, view_code,
 };
 use super::sink::{Meter, Sink, UNFIT};
-use super::{canvas::Canvas, codebook::Codebook, message::Knowledge};
+use super::{canvas::Canvas, codebook::Codebook, habits::Kinds, message::Knowledge};
 use super::{narrow, packed::Packing, text, wide};
 use crate::Line;
 use core::{array, ops::Range};
@@ -37,6 +37,13 @@ fn has_like_bytes(line: &Line) -> bool {
     line.ones_beyond(&Line([0x7f7f_7f7f_7f7f_7f7f; 8])).abs_diff(32) >= 7
 }
 
+/// Whether three quarters of a line's bytes are letters, digits, spaces and marks.
+#[inline(always)]
+fn is_printable(line: &Line) -> bool {
+    let printable = line.to_bytes().map(|byte| u8::from(byte.wrapping_sub(b' ') < 95));
+    printable.into_iter().fold(0, u8::wrapping_add) >= 48
+}
+
 pub(super) struct Layer {
     /// The line before and after it.
     lines: [Canvas; 2],
@@ -56,7 +63,7 @@ pub(super) struct Layer {
 impl Layer {
     /// The layer that makes `new`, as a patch on `old` if there is one. They must differ.
     #[inline(always)]
-    pub fn new(knowledge: Knowledge, old: Option<&Line>, new: &Line) -> Self {
+    pub fn new(knowledge: Knowledge, kinds: Kinds, old: Option<&Line>, new: &Line) -> Self {
         let (patch, old) = (old.is_some(), old.unwrap_or(&Line::ZERO));
         let mut layer = Self {
             lines: [Canvas::new(old), Canvas::new(new)],
@@ -75,7 +82,7 @@ impl Layer {
         layer.enter(RAW, [64; 8]);
         // A first layer may run on over zeros, where that is shorter than a new segment.
         let span = changed.trailing_zeros() as usize..8 - changed.leading_zeros() as usize;
-        layer.price(knowledge, new, if patch { span } else { 0..8 });
+        layer.price(knowledge, kinds, new, if patch { span } else { 0..8 });
         layer.cut(knowledge.0);
         layer
     }
@@ -87,14 +94,24 @@ impl Layer {
     }
 
     #[inline(always)]
-    fn price(&mut self, knowledge: Knowledge, new: &Line, words: Range<usize>) {
+    fn price(&mut self, knowledge: Knowledge, kinds: Kinds, new: &Line, words: Range<usize>) {
         let dearest = |least: [u32; 8]| {
             (0..8).map(|word| least[word] * u32::from(new.0[word] >> 32 > 0)).fold(0, u32::max)
         };
-        let bits =
-            wide::choose::<8>(knowledge, &self.lines, self.patch, words.clone(), &mut self.wide[0]);
-        self.enter(WIDE_64, bits);
-        if dearest(self.least) > HALVES_FROM && has_like_halves(new) {
+        let is_text = kinds.has(TEXT) && is_printable(new);
+        // Lanes of 64 bits serve the odd line of any program, unless those of 32 stand in.
+        if !is_text && (kinds.has(WIDE_64) || !kinds.has(WIDE_32) || !has_like_halves(new)) {
+            let bits = wide::choose::<8>(
+                knowledge,
+                &self.lines,
+                self.patch,
+                words.clone(),
+                &mut self.wide[0],
+            );
+            self.enter(WIDE_64, bits);
+        }
+        let has_chance = dearest(self.least) > HALVES_FROM || !kinds.has(WIDE_64);
+        if kinds.has(WIDE_32) && has_chance && !is_text && has_like_halves(new) {
             let bits = wide::choose::<4>(
                 knowledge,
                 &self.lines,
@@ -104,11 +121,15 @@ impl Layer {
             );
             self.enter(WIDE_32, bits);
         }
-        if dearest(self.least) > NARROW_FROM {
-            self.price_narrow::<2, 32>(NARROW_16, knowledge.0, words.clone());
-            self.price_narrow::<1, 64>(NARROW_8, knowledge.0, words.clone());
+        if dearest(self.least) > NARROW_FROM && !is_text {
+            if kinds.has(NARROW_16) {
+                self.price_narrow::<2, 32>(NARROW_16, knowledge.0, words.clone());
+            }
+            if kinds.has(NARROW_8) {
+                self.price_narrow::<1, 64>(NARROW_8, knowledge.0, words.clone());
+            }
         }
-        if dearest(self.least) > TEXT_FROM && has_like_bytes(new) {
+        if kinds.has(TEXT) && dearest(self.least) > TEXT_FROM && has_like_bytes(new) {
             let mut meter = Meter::new(knowledge.0, words.clone());
             self.copies = text::choose(knowledge, &self.lines[1], words.clone());
             text::write(&self.lines[1], &self.copies, words, &mut meter);

@@ -66,6 +66,9 @@ impl Layout {
     /// The message that the cells hold. Bits past the capacity mean nothing.
     #[inline(always)]
     pub fn read(&self, cells: &Cells) -> Cells {
+        if *cells == Cells::ZERO {
+            return Cells::ZERO;
+        }
         let (mut bytes, mut window, mut open, mut byte) = ([0; 8 * Cells::WORDS], 0, 0u64, 0);
         let pairs = self.groups.as_chunks::<2>().0[..self.count.div_ceil(2)].iter();
         for (number, [first, second]) in pairs.enumerate() {

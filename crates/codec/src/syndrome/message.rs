@@ -1,6 +1,7 @@
 //! What a line's cells say: a plain line, or a header and the layers of a compressed one.
 
 use super::codebook::{Codebook, EDITIONS};
+use super::habits::Kinds;
 use super::levels::{HEADER, PLAIN};
 use super::{
     canvas::Canvas, dictionary::Dictionary, layer::Layer, reader::Reader, segments, sink::Writer,
@@ -21,7 +22,7 @@ pub(super) type Knowledge<'a> = (&'a Codebook, &'a Dictionary);
 pub(super) struct Joint {
     at: usize,
     /// The line and the edition of the layer before it.
-    line: Line,
+    pub line: Line,
     edition: usize,
 }
 
@@ -90,7 +91,7 @@ impl Stored {
 
     /// The message up to a joint, and then a patch that makes `line`.
     #[inline(always)]
-    pub fn patched(&self, knowledge: Knowledge, joint: &Joint, line: &Line) -> Bits {
+    pub fn patched(&self, knowledge: Knowledge, kinds: Kinds, joint: &Joint, line: &Line) -> Bits {
         let (mut writer, edition) =
             (Writer(knowledge.0, self.start(joint.at)), knowledge.0.edition);
         if *line != joint.line {
@@ -98,7 +99,7 @@ impl Stored {
                 true => writer.1.push(0b01, 2),
                 false => writer.1.push(0b11 | (edition as u64) << 2, 2 + EDITION),
             }
-            Layer::new(knowledge, Some(&joint.line), line).write(&mut writer);
+            Layer::new(knowledge, kinds, Some(&joint.line), line).write(&mut writer);
         }
         writer.1.push(0, 1);
         writer.1
@@ -116,14 +117,14 @@ pub(super) fn plain(line: &Line) -> Bits {
 
 /// The line in one layer, after room for the header.
 #[inline(always)]
-pub(super) fn compressed(knowledge: Knowledge, line: &Line) -> Bits {
+pub(super) fn compressed(knowledge: Knowledge, kinds: Kinds, line: &Line) -> Bits {
     let mut writer = Writer(knowledge.0, Bits::default());
     writer.1.push(0, HEADER);
     if line.is_zero() {
         writer.1.push(0, EDITION);
     } else {
         writer.1.push(knowledge.0.edition as u64 + 1, EDITION);
-        Layer::new(knowledge, None, line).write(&mut writer);
+        Layer::new(knowledge, kinds, None, line).write(&mut writer);
         writer.1.push(0, 1);
     }
     writer.1

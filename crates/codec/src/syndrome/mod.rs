@@ -24,6 +24,7 @@ mod choice;
 mod codebook;
 mod dictionary;
 mod editor;
+mod habits;
 mod hardware;
 mod huffman;
 mod layer;
@@ -48,12 +49,14 @@ use codebook::{Codebook, REVISION_BYTES};
 use core::ops::RangeInclusive;
 use dictionary::Dictionary;
 use editor::Editor;
+use habits::{Habits, Kinds};
 use layer::Layer;
 use levels::{Levels, PLAIN};
 use message::{Knowledge, Stored};
 
-/// One line in this many is shown to the dictionary and the editor.
+/// One line in this many is learned from, and half as many once the scheme has seen so many.
 const SAMPLING: u64 = 4;
+const SEASONED: u64 = 1 << 14;
 
 /// The scheme, with all that it has learned of the running program.
 #[derive(Clone)]
@@ -63,6 +66,7 @@ pub struct Syndrome {
     book: Codebook,
     dictionary: Dictionary,
     editor: Editor,
+    habits: Habits,
     /// The lines other than zero that the program has written.
     observed: u64,
 }
@@ -94,6 +98,7 @@ impl Syndrome {
             book: Codebook::new(tables),
             dictionary,
             editor,
+            habits: Habits::NEW,
             observed: 0,
         }
     }
@@ -139,8 +144,14 @@ impl Scheme for Syndrome {
         vectorised!({
             let stored = self.read(cells, |_| ());
             if stored.line != *line || stored.len.is_none() {
-                let choice::Offer { level, message, .. } =
-                    choice::choose(self.knowledge(), &self.levels, &stored, cells, line);
+                let choice::Offer { level, message, .. } = choice::choose(
+                    self.knowledge(),
+                    self.habits.kinds,
+                    &self.levels,
+                    &stored,
+                    cells,
+                    line,
+                );
                 let held = if level == stored.level {
                     stored.bits
                 } else {
@@ -196,10 +207,12 @@ impl Scheme for Syndrome {
             return;
         }
         self.observed += 1;
+        let sampling = SAMPLING << u32::from(self.observed > SEASONED);
         // Steps of the golden ratio do not fall in step with any array of records.
-        if self.observed.wrapping_mul(0x9e37_79b9_7f4a_7c15) < u64::MAX / SAMPLING {
+        if self.observed.wrapping_mul(0x9e37_79b9_7f4a_7c15) < u64::MAX / sampling {
             vectorised!({
-                let layer = Layer::new(self.knowledge(), None, line);
+                let layer = Layer::new(self.knowledge(), Kinds::ALL, None, line);
+                self.habits.learn(&layer);
                 layer.write(&mut self.editor);
                 self.dictionary.learn(line, &layer);
             })

@@ -30,8 +30,8 @@ const GUESSES: [Guess; 12] = [
 ];
 /// The reference after the guesses is an entry of the dictionary.
 const KNOWN: usize = GUESSES.len();
-/// Few steps that name an entry take fewer bits than this.
-const SHORTEST_ENTRY: u32 = 7;
+/// The dictionary is asked only for a lane of more bits than this, as it seldom saves on others.
+const SHORTEST_ENTRY: u32 = 10;
 /// Equal, above, below, and those two by a round distance.
 const WAYS: usize = 5;
 pub(super) const STEPS: usize = (KNOWN + 1) * WAYS;
