@@ -110,8 +110,13 @@ impl<'a> Study<'a> {
 
     /// The fast estimate. A life so short that rates would misjudge it is simulated instead.
     pub fn estimate(&self, design: &Design) -> Result<Life, Error> {
-        let short = f64::from(1 << 20).max(16.0 * self.lap.len as f64);
+        let mut short = f64::from(1 << 20).max(16.0 * self.lap.len as f64);
         let layout = self.layout(design)?;
+        // Until a slot has had a few stays, its wear depends on classes, which the estimate for
+        // such a leveller leaves out. Masking has been seen to make that a fifth of the life.
+        if design.leveller.counts_flips && self.profile.masking.is_some() {
+            short = short.max((256.0 * f64::from(layout.lines())).min(1e7));
+        }
         let fate = estimate::fate(self, design)?;
         match fate.time {
             Some(time) if time < short && layout.frames <= MAX_EXACT_FRAMES => {

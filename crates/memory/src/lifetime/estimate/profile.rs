@@ -16,7 +16,7 @@ const SETTLING: u64 = 20_000;
 /// About the most writes that are counted.
 const MEASURED: u64 = 4_500_000;
 /// The same for a scheme that masks, whose search takes many times longer.
-const MEASURED_MASKING: u64 = 300_000;
+const MEASURED_MASKING: u64 = 130_000;
 /// About the most bytes that snapshots of the cells take.
 const SNAPSHOT_BYTES: usize = 8 << 20;
 
