@@ -114,7 +114,7 @@ impl<'a> Study<'a> {
         let layout = self.layout(design)?;
         // Until a slot has had a few stays, its wear depends on classes, which the estimate for
         // such a leveller leaves out. Masking has been seen to make that a fifth of the life.
-        if design.leveller.counts_flips && self.profile.masking.is_some() {
+        if design.leveller.counts_flips && stuck::masks(self.profile.scheme()) {
             short = short.max((256.0 * f64::from(layout.lines())).min(1e7));
         }
         let fate = estimate::fate(self, design)?;
