@@ -3,7 +3,7 @@
 use crate::Error;
 use crate::output::{self, Access, Output};
 use nonvol_report::Report;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 /// The options of a command.
 pub trait Command: Sized {
@@ -17,6 +17,11 @@ pub trait Command: Sized {
 
     /// The files that it may read.
     fn inputs(&self) -> Vec<&Path>;
+
+    /// The files and folders whose content decides its results: its inputs, and any that those name.
+    fn sources(&self) -> Vec<PathBuf> {
+        self.inputs().into_iter().map(PathBuf::from).collect()
+    }
 
     /// The file that it writes, if any.
     fn output(&self) -> Option<&Path> {
@@ -36,6 +41,11 @@ pub trait Command: Sized {
     /// The status of the program in whose place the command stands, if it does. Standard output is
     /// then that program's, and tables go to standard error.
     fn exit_status(_: &Self::Results) -> Option<u8> {
+        None
+    }
+
+    /// The error that follows the results, if a part of the work failed.
+    fn shortfall(_: &Self::Results) -> Option<Error> {
         None
     }
 

@@ -3,7 +3,7 @@
 //! Each command is a module with `Options` and a `run` that returns its results. The command line
 //! fills the same options that `serde` does, and prints the results through
 //! [`nonvol_report::Report`]. [`Command::run_with_page`] also writes them as an HTML page. The work
-//! runs on the current `rayon` thread pool.
+//! runs on the current `rayon` thread pool. [`commands`] lists them all, and runs any by name.
 //!
 //! ```
 //! let trace = tempfile::NamedTempFile::new()?;
@@ -20,7 +20,9 @@
 
 pub mod bandit;
 pub mod classify;
+pub mod cli;
 mod command;
+pub mod commands;
 pub mod demo;
 mod error;
 mod input;

@@ -92,6 +92,7 @@ impl Output {
 
     /// Gives the file its name.
     pub fn commit(self) -> Result<(), Error> {
+        nonvol_interrupt::check();
         let Some(temporary) = self.temporary else { return Ok(()) };
         self.file
             .sync_all()
@@ -111,6 +112,7 @@ pub(crate) fn is_same_place(a: &Path, b: &Path) -> bool {
 
 impl Write for Output {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        nonvol_interrupt::check();
         self.file.write(bytes)
     }
 

@@ -5,7 +5,7 @@ pub mod profile;
 pub mod record;
 pub mod run;
 
-use crate::{Error, names};
+use crate::{Error, cli, names};
 use nonvol_iomt::{programs, programs::Named, wfdb::Record};
 use serde::Deserialize;
 use std::ffi::OsString;
@@ -49,8 +49,13 @@ impl Signals {
 
     /// The words that run a program on these signals in a process of its own.
     fn command_line(&self, nonvol: Option<&Path>, program: &Named) -> Result<Vec<OsString>, Error> {
-        let nonvol = nonvol.map_or_else(std::env::current_exe, |path| Ok(path.into()));
-        let mut words = vec![nonvol.map_err(Error::in_file("nonvol".as_ref()))?.into()];
+        let mut words = match (nonvol, cli::LAUNCHER.get()) {
+            (Some(path), _) => vec![path.into()],
+            (None, Some(words)) => words.clone(),
+            (None, None) => {
+                vec![std::env::current_exe().map_err(Error::in_file("nonvol".as_ref()))?.into()]
+            }
+        };
         let options = format!("iomt run {} --quiet --threads 1 --seed {}", program.name, self.seed);
         words.extend(options.split(' ').map(OsString::from));
         words.extend(self.wfdb.iter().flat_map(|record| ["--wfdb".into(), record.into()]));
