@@ -34,7 +34,7 @@ mod policy;
 mod problem;
 mod readout;
 mod recipe;
-mod recovering;
+mod scenario;
 mod simulation;
 mod subsidy;
 mod training;
@@ -49,7 +49,9 @@ pub use model::Model;
 pub use policy::{Policy, policies};
 pub use problem::{Member, Problem};
 pub use recipe::{ABLATIONS, recipes, uses_crossbar};
-pub use recovering::{Convention, Recovering, Theta};
+pub use scenario::{
+    Adherence, Convention, Deadline, Given, Person, Recovering, Scenario, Theta, Wireless,
+};
 pub use simulation::{Outcome, Simulation, simulate, simulate_with};
 pub use training::{Checkpoint, Run, Score, Training, train, train_with};
 pub use whittle::{Whittle, Witness, whittle_indices};

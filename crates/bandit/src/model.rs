@@ -3,8 +3,8 @@
 use crate::error::{Error, at_most};
 use crate::network::{Chip, Circuit, Network};
 use crate::perceptron::{PARAMETERS, Perceptron};
-use crate::{Outcome, Problem, Recovering, Simulation, json, simulate_with};
-use crate::{cost::Work, policy::ranking::Ranking, readout::Readout, recovering::WAITS};
+use crate::{Outcome, Problem, Scenario, Simulation, json, simulate_with};
+use crate::{cost::Work, policy::ranking::Ranking, readout::Readout, scenario::recovering::WAITS};
 use nonvol_crossbar::{CellMap, Cells};
 use rand::{Rng, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;
@@ -56,13 +56,13 @@ impl Reader {
 pub struct Model {
     version: u32,
     recipe: String,
-    problem: Recovering,
+    problem: Scenario,
     chip: Chip,
     arms: Vec<Learned>,
 }
 
 impl Model {
-    pub(crate) fn new(recipe: &str, problem: &Recovering, chip: &Chip, arms: Vec<Learned>) -> Self {
+    pub(crate) fn new(recipe: &str, problem: &Scenario, chip: &Chip, arms: Vec<Learned>) -> Self {
         let (recipe, problem, chip) = (recipe.into(), problem.clone(), chip.clone());
         Self { version: VERSION, recipe, problem, chip, arms }
     }
@@ -96,7 +96,7 @@ impl Model {
     }
 
     /// The problem that it was trained on.
-    pub fn problem(&self) -> &Recovering {
+    pub fn problem(&self) -> &Scenario {
         &self.problem
     }
 
@@ -154,8 +154,8 @@ impl Model {
 
     /// Every use goes through here, so even a model that serde built directly is checked.
     fn readers(&self, seed: u64) -> Result<Vec<Reader>, Error> {
-        if self.arms.len() != self.problem.arms {
-            let (networks, arms) = (self.arms.len(), self.problem.arms);
+        if self.arms.len() != self.problem.arms() {
+            let (networks, arms) = (self.arms.len(), self.problem.arms());
             return Err(Error::invalid("arms", format!("has {networks} networks for {arms} arms")));
         }
         let mut seeds = Xoshiro256PlusPlus::seed_from_u64(seed);

@@ -13,7 +13,7 @@
 //! ```
 
 use crate::error::{Error, within};
-use crate::recovering::WAITS;
+use crate::scenario::recovering::WAITS;
 use fearless_simd::{Level, Simd, dispatch};
 use nonvol_crossbar::{Block, Cells, Converter, Crossbar, Layout, Settings};
 use nonvol_device::Analog;

@@ -71,17 +71,21 @@ pub fn simulate_with(
     simulation: &Simulation,
 ) -> Result<Outcome, Error> {
     simulation.check(problem)?;
-    let certain = !policy.is_noisy() && problem.classes().iter().all(Arm::is_deterministic);
+    let certain = !policy.is_noisy()
+        && problem.fixed_starts().is_some()
+        && problem.classes().iter().all(Arm::is_deterministic);
     let exact = certain || policy.exact_tdr().is_some();
     let episodes = if exact { 1 } else { simulation.episodes };
     let size = [problem.members().len(), simulation.steps, episodes];
     at_most("a simulation", &size, 1_000_000_000, "arms × steps × episodes")?;
 
     let mut rng = Xoshiro256PlusPlus::seed_from_u64(!simulation.seed);
+    // A stream of their own gives every policy the same starts.
+    let mut starts = Xoshiro256PlusPlus::seed_from_u64(simulation.seed.rotate_left(32) ^ 0x5eed);
     let (mut totals, mut raster, mut played) = (vec![0.0; episodes], Vec::new(), Vec::new());
     let mut actions = vec![Action::Rest; problem.members().len()];
     for (episode, total) in totals.iter_mut().enumerate() {
-        let (mut states, mut weight) = (problem.starts(), 1.0);
+        let (mut states, mut weight) = (problem.starts(&mut starts), 1.0);
         for step in 0..simulation.steps {
             played.clear();
             policy.choose(step, &states, &mut played);

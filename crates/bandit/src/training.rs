@@ -2,7 +2,7 @@
 
 use crate::error::{Error, at_most, by_name, within};
 use crate::recipe::{RECIPES, Recipe, Setup};
-use crate::{Cost, Model, Problem, Recovering, Simulation, Whittle, simulate};
+use crate::{Cost, Model, Problem, Scenario, Simulation, Whittle, simulate};
 use crate::{cost::Work, environment::Environment, model::Learned, network::Chip};
 use itertools::Itertools;
 use nonvol_device::{Analog, Device, Processor};
@@ -33,7 +33,7 @@ pub struct Training {
     pub ex_situ: bool,
     /// Each number of plays per step, M, at which to score.
     pub select: Vec<usize>,
-    /// The length of a scored episode. `None` means [`Recovering::usual_steps`].
+    /// The length of a scored episode. `None` means [`Scenario::usual_steps`].
     pub steps: Option<usize>,
     /// How many times to score along the way, at even intervals, besides at the start.
     /// With 0 only the result is scored.
@@ -68,14 +68,14 @@ impl Training {
     }
 
     /// The episodes over all arms and seeds, which is what the progress of [`train_with`] sums to.
-    pub fn total_episodes(&self, recovering: &Recovering) -> Result<u64, Error> {
-        let factors = [recovering.arms, self.seeds, self.planned_episodes()?];
+    pub fn total_episodes(&self, scenario: impl Into<Scenario>) -> Result<u64, Error> {
+        let factors = [scenario.into().arms(), self.seeds, self.planned_episodes()?];
         Ok(factors.into_iter().fold(1, |total, factor| total.saturating_mul(factor as u64)))
     }
 
     /// Refuses what [`train`] would, without doing the work.
-    pub fn check(&self, recovering: &Recovering) -> Result<(), Error> {
-        Plan::new(recovering, self, &|_| ()).map(drop)
+    pub fn check(&self, scenario: impl Into<Scenario>) -> Result<(), Error> {
+        Plan::new(scenario.into(), self, &|_| ()).map(drop)
     }
 }
 
@@ -140,17 +140,17 @@ pub struct Checkpoint {
 
 /// Trains in parallel over seeds and arms. A seed's result does not depend on the number of
 /// threads, the other seeds or the checkpoints.
-pub fn train(recovering: &Recovering, training: &Training) -> Result<Vec<Run>, Error> {
-    train_with(recovering, training, &|_| ())
+pub fn train(scenario: impl Into<Scenario>, training: &Training) -> Result<Vec<Run>, Error> {
+    train_with(scenario, training, &|_| ())
 }
 
 /// The same, telling `progress` the number of episodes in each batch that any arm finishes.
 pub fn train_with(
-    recovering: &Recovering,
+    scenario: impl Into<Scenario>,
     training: &Training,
     progress: &(dyn Fn(u64) + Sync),
 ) -> Result<Vec<Run>, Error> {
-    let plan = Plan::new(recovering, training, progress)?;
+    let plan = Plan::new(scenario.into(), training, progress)?;
     in_order(training.seeds, |run| plan.run(training.seed.wrapping_add(run as u64)))
 }
 
@@ -164,7 +164,7 @@ fn in_order<T: Send>(
 
 /// Checked options, and all that the seeds share.
 struct Plan<'a> {
-    recovering: &'a Recovering,
+    scenario: Scenario,
     problem: Problem,
     name: &'static str,
     recipe: &'static Recipe,
@@ -182,13 +182,17 @@ struct Plan<'a> {
 
 impl<'a> Plan<'a> {
     fn new(
-        recovering: &'a Recovering,
+        scenario: Scenario,
         training: &Training,
         progress: &'a (dyn Fn(u64) + Sync),
     ) -> Result<Self, Error> {
         let (name, recipe) = by_name("recipe", &training.recipe, RECIPES)?;
-        let (arms, episodes) = (recovering.arms, training.planned_episodes()?);
-        let steps = training.steps.unwrap_or(recovering.usual_steps());
+        let (arms, episodes) = (scenario.arms(), training.planned_episodes()?);
+        if !matches!(scenario, Scenario::Recovering(crate::Recovering { clicks: false, .. })) {
+            let fault = format!("is {name}, which learns only recovering arms with exact rewards");
+            return Err(Error::invalid("recipe", fault));
+        }
+        let steps = training.steps.unwrap_or(scenario.usual_steps());
         let Training { seeds, checkpoints, noise, ex_situ, .. } = *training;
         within("episodes", episodes, 0..=1_000_000)?;
         within("seeds", seeds, 1..=10_000)?;
@@ -203,7 +207,7 @@ impl<'a> Plan<'a> {
         device.input_bits = training.input_bits.unwrap_or(device.input_bits);
         within("input_bits", device.input_bits, 1..=16)?;
 
-        let problem = recovering.problem()?;
+        let problem = scenario.problem()?;
         let trial = |&select| {
             let simulation = Simulation::new(select, steps);
             Ok((simulation, simulate(&problem, "whittle", &simulation)?.tdr))
@@ -220,7 +224,7 @@ impl<'a> Plan<'a> {
             exact_indices: problem.members().iter().map(|arm| exact[arm.class].clone()).collect(),
             chip: Chip { device, noise },
             processor: Processor::load("cpu")?,
-            recovering,
+            scenario,
             problem,
             name,
             recipe,
@@ -235,14 +239,14 @@ impl<'a> Plan<'a> {
     fn run(&self, seed: u64) -> Result<Run, Error> {
         let mut rng = Xoshiro256PlusPlus::seed_from_u64(seed);
         let scoring_seed = rng.random();
-        let seeds: Vec<[u64; 3]> = rng.random_iter().take(self.recovering.arms).collect();
+        let seeds: Vec<[u64; 3]> = rng.random_iter().take(self.scenario.arms()).collect();
         let trained = in_order(seeds.len(), |arm| self.train_arm(arm, seed, seeds[arm]))?;
         let (mut histories, work): (Vec<_>, Vec<_>) = trained.into_iter().unzip();
 
         // Each call takes the latest networks that are left.
         let mut pop_model = || {
             let arms = histories.iter_mut().filter_map(Vec::pop).collect();
-            Model::new(self.name, self.recovering, &self.chip, arms)
+            Model::new(self.name, &self.scenario, &self.chip, arms)
         };
         let model = pop_model();
         let mut earlier: Vec<_> = self.stops[1..].iter().map(|_| pop_model()).collect();

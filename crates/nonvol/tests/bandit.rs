@@ -72,7 +72,12 @@ fn bad_options_are_named() {
         ("--steps 0", "--steps is 0"),
         ("--theta 10", "--theta has `10`"),
         ("--theta 10:nan", "--theta[0][1] is NaN"),
-        ("--problem wireless", "--problem must be recovering"),
+        ("--problem lottery", "choose from recovering, deadline, wireless, adherence"),
+        ("--problem deadline --theta 1:1", "--theta belongs to --problem recovering"),
+        ("--channels 0.5", "--channels belongs to --problem wireless, and these are recovering"),
+        ("--problem wireless --channels 0.5,2", "--channels[1] is 2"),
+        ("--problem adherence --people 0.1:0.7", "needs 4 numbers such as"),
+        ("--clicks --theta 10:0.2", "--clicks needs every reward to be from 0 to 1"),
         ("--convention mine", "unknown convention `mine`"),
     ] {
         folder.refuses(&format!("bandit simulate {options}"), 2, message);

@@ -85,7 +85,10 @@ impl Graph {
     ) -> Result<Self, Error> {
         let nodes = FxHashMap::default();
         let mut graph = Self { places, nodes, reached: vec![], options: vec![], moves: vec![] };
-        let mut frontier = vec![graph.key(&problem.starts())];
+        let limit_of_starts = "problems whose arms start in known states".into();
+        let starts = problem.fixed_starts();
+        let starts = starts.ok_or(Error::TooLarge { what: "`optimal`", limit: limit_of_starts })?;
+        let mut frontier = vec![graph.key(&starts)];
         graph.nodes.insert(frontier[0], 0);
         let (mut backups, mut decisions) = (0, 0);
         for _ in 0..steps {

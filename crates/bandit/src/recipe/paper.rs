@@ -8,7 +8,7 @@ use super::reinforce::{self, Actor, LEARNING_RATE, chance_of_play};
 use super::{Diverged, Learner, Recipe, Setup};
 use crate::activity_difference::ActivityDifference;
 use crate::network::{Circuit, FULL_SCALE, Synapse};
-use crate::{Action, Error, cost::Work, environment::Environment, recovering::WAITS};
+use crate::{Action, Error, cost::Work, environment::Environment, scenario::recovering::WAITS};
 use crate::{model::Learned, readout::Readout};
 use rand::{RngExt, SeedableRng};
 use rand_distr::StandardNormal;

@@ -5,7 +5,7 @@
 
 use super::Diverged;
 use crate::environment::{EPISODE_STEPS, Environment};
-use crate::{Action, recovering::WAITS};
+use crate::{Action, scenario::recovering::WAITS};
 use rand::{Rng, RngExt};
 
 pub(super) const EPISODES: usize = 250;

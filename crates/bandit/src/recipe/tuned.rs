@@ -9,7 +9,9 @@ use super::{Diverged, Learner, Recipe, Setup};
 use crate::activity_difference::ActivityDifference;
 use crate::environment::{EPISODE_STEPS, Environment};
 use crate::network::{Circuit, FULL_SCALE, Synapse};
-use crate::{Action, Error, cost::Work, model::Learned, readout::Readout, recovering::WAITS};
+use crate::{
+    Action, Error, cost::Work, model::Learned, readout::Readout, scenario::recovering::WAITS,
+};
 use rand::{RngExt, SeedableRng};
 use rand_distr::StandardNormal;
 use rand_xoshiro::Xoshiro256PlusPlus;

@@ -2,7 +2,7 @@
 
 use super::{Problem, plots};
 use crate::{Command, Error, input, names, progress};
-use nonvol_bandit::{Error as Fault, Model, Outcome, Recovering, Simulation, lp_bound, simulate};
+use nonvol_bandit::{Error as Fault, Model, Outcome, Scenario, Simulation, lp_bound, simulate};
 use nonvol_report::plot::{Axis, Bar};
 use nonvol_report::{Page, Plot, Report, Table, number};
 use rayon::prelude::*;
@@ -29,7 +29,7 @@ pub struct Options {
     /// Also play a model from `bandit train`, on the arms that it was trained for
     #[arg(long, value_name = "FILE")]
     pub model: Option<PathBuf>,
-    /// Episodes to average for a noisy model [default: 16]
+    /// Episodes to average, where chance plays a part [default: 16 for recovering, else 50]
     #[arg(long, value_name = "N")]
     pub episodes: Option<usize>,
     /// Seed of the model's noise and of random play
@@ -45,7 +45,7 @@ fn known() -> Vec<&'static str> {
 #[derive(Clone, Debug, Serialize)]
 pub struct Results {
     /// The arms.
-    pub problem: Recovering,
+    pub problem: Scenario,
     /// One for each M and policy.
     pub results: Vec<Record>,
     /// The policies that were too large to run, and were not asked for by name.
@@ -95,19 +95,19 @@ pub(crate) fn on(options: &Options) -> Result<Results, Error> {
     let load = |path| input::parse(path, super::LONGEST_FILE, Model::parse);
     let model = options.model.as_deref().map(load).transpose()?;
     let trained_for = model.as_ref().map(Model::problem);
-    let recovering = options.problem.over(trained_for.unwrap_or(&Recovering::default()))?;
-    if trained_for.is_some_and(|trained_for| *trained_for != recovering) {
-        let cause = "the model was trained for other arms; leave out --arms, --theta, --discount \
-                     and --convention";
+    let scenario = options.problem.over(trained_for.unwrap_or(&Scenario::default()))?;
+    if trained_for.is_some_and(|trained_for| *trained_for != scenario) {
+        let cause =
+            "the model was trained for other arms; leave out the options that describe them";
         return Err(Error::Input(cause.into()));
     }
     policies.splice(..0, model.is_some().then_some(MODEL));
 
-    let (problem, steps) = (recovering.problem()?, options.problem.steps(&recovering));
-    let (arms, mut results, mut skipped) = (recovering.arms, Vec::new(), Vec::new());
+    let (problem, steps) = (scenario.problem()?, options.problem.steps(&scenario));
+    let (arms, mut results, mut skipped) = (scenario.arms(), Vec::new(), Vec::new());
     for select in options.problem.selects() {
         let usual = Simulation::new(select, steps);
-        let episodes = options.episodes.unwrap_or(usual.episodes);
+        let episodes = options.episodes.unwrap_or(scenario.usual_episodes());
         let simulation = Simulation { episodes, seed: options.seed, ..usual };
         simulation.check(&problem)?;
         let exact = |tdr| Outcome { tdr, standard_error: Some(0.0), raster: Vec::new() };
@@ -138,7 +138,7 @@ pub(crate) fn on(options: &Options) -> Result<Results, Error> {
             }
         }
     }
-    Ok(Results { problem: recovering, results, skipped })
+    Ok(Results { problem: scenario, results, skipped })
 }
 
 impl Command for Options {
@@ -179,7 +179,7 @@ impl Results {
         };
         let title = format!(
             "Total discounted reward, playing {select} of {arms} arms for {steps} steps ({})",
-            self.problem.convention.name()
+            self.problem.label()
         );
         let skipped = self.skipped.iter().filter(|skipped| skipped.select == select);
         Table::new(

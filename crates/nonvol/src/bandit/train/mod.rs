@@ -9,14 +9,14 @@ pub use results::{Record, Results, Saved};
 use super::cohort::Cohort;
 use crate::output::{Access, Output};
 use crate::{Command, Error, names, progress};
-use nonvol_bandit::{Error as Fault, Recovering, Run, Simulation, simulate, train_with};
+use nonvol_bandit::{Error as Fault, Run, Scenario, Simulation, simulate, train_with};
 use std::path::Path;
 
 /// Trains each combination. If any run diverges there is no result, and no model is saved.
 pub fn run(options: &Options) -> Result<Results, Error> {
-    let recovering = options.problem.over(&Recovering::default())?;
-    let (problem, steps) = (recovering.problem()?, options.problem.steps(&recovering));
-    let points = options.points(&recovering)?;
+    let scenario = options.problem.over(&Scenario::default())?;
+    let (problem, steps) = (scenario.problem()?, options.problem.steps(&scenario));
+    let points = options.points(&scenario)?;
     let mut round_robin = Vec::new();
     for select in options.problem.selects() {
         round_robin.push(simulate(&problem, "round-robin", &Simulation::new(select, steps))?.tdr);
@@ -26,11 +26,11 @@ pub fn run(options: &Options) -> Result<Results, Error> {
 
     let bar = progress::bar("Training", Some(0));
     for point in &points {
-        bar.inc_length(point.training.total_episodes(&recovering)?);
+        bar.inc_length(point.training.total_episodes(&scenario)?);
     }
     let (mut results, mut cohorts) = (Vec::new(), Vec::new());
     for point in &points {
-        let runs = train_with(&recovering, &point.training, &|episodes| bar.inc(episodes));
+        let runs = train_with(&scenario, &point.training, &|episodes| bar.inc(episodes));
         let runs = runs.map_err(|fault| match fault {
             Fault::Diverged { .. } => {
                 let unsaved = if output.is_some() { ". No model was saved" } else { "" };
@@ -49,7 +49,7 @@ pub fn run(options: &Options) -> Result<Results, Error> {
         output.commit_text(&best.model.to_json())?;
         model = Some(Saved { output: path.display().to_string(), seed: best.seed });
     }
-    Ok(Results { problem: recovering, steps, model, results, cohorts, round_robin })
+    Ok(Results { problem: scenario, steps, model, results, cohorts, round_robin })
 }
 
 impl Command for Options {

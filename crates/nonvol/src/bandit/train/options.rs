@@ -2,7 +2,7 @@
 
 use crate::{Error, bandit::Problem, names};
 use itertools::{Itertools, iproduct};
-use nonvol_bandit::{Recovering, Training, uses_crossbar};
+use nonvol_bandit::{Scenario, Training, uses_crossbar};
 use nonvol_device::{Analog, Device};
 use serde::Deserialize;
 use std::path::PathBuf;
@@ -63,9 +63,9 @@ pub(super) struct Point {
 }
 
 impl Options {
-    pub(super) fn points(&self, recovering: &Recovering) -> Result<Vec<Point>, Error> {
+    pub(super) fn points(&self, scenario: &Scenario) -> Result<Vec<Point>, Error> {
         let usual = Training::default();
-        let checkpoints = CHECKPOINTS.min(MOST_NETWORKS / recovering.arms);
+        let checkpoints = CHECKPOINTS.min(MOST_NETWORKS / scenario.arms());
         let base = Training {
             episodes: self.episodes,
             seed: self.seed,
@@ -103,10 +103,10 @@ impl Options {
                     input_bits,
                     ..base.clone()
                 };
-                training.check(recovering)?;
+                training.check(scenario)?;
                 let chip = analog.then(|| (device.name.clone(), noise, used_bits));
                 points.push(Point { name, training, chip });
-                if points.len() * base.seeds * recovering.arms > MOST_NETWORKS {
+                if points.len() * base.seeds * scenario.arms() > MOST_NETWORKS {
                     let limit = format!("{MOST_NETWORKS} arms × seeds × combinations");
                     return Err(Error::Usage(format!("training is limited to {limit}")));
                 }

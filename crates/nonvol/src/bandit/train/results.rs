@@ -3,7 +3,7 @@
 use super::options::Point;
 use crate::bandit::{cohort::Cohort, plots};
 use itertools::iproduct;
-use nonvol_bandit::{Cost, Recovering, Run};
+use nonvol_bandit::{Cost, Run, Scenario};
 use nonvol_report::{Page, Plot, Report, Table, number};
 use serde::Serialize;
 
@@ -14,7 +14,7 @@ const MOST_DRAWN: usize = 6;
 #[derive(Clone, Debug, Serialize)]
 pub struct Results {
     /// The arms.
-    pub problem: Recovering,
+    pub problem: Scenario,
     /// The length of a scored episode.
     pub steps: usize,
     /// The model that was saved, if any.
@@ -109,9 +109,9 @@ impl Results {
         };
         let title = format!(
             "Total discounted reward: {} arms, {} steps ({}), {}",
-            self.problem.arms,
+            self.problem.arms(),
             self.steps,
-            self.problem.convention.name(),
+            self.problem.label(),
             match seeds {
                 1 => format!("seed {}", self.results[0].seed),
                 _ => format!("median of {seeds} seeds"),

@@ -1,8 +1,9 @@
 //! The recommender's problem: contents whose appeal recovers while they are not shown.
 
+use super::{chain, in_turn, not_a_chance, numbers};
 use crate::arm::LARGEST_REWARD;
 use crate::error::{Error, by_name, within};
-use crate::{Arm, ArmFile, Member, Problem, problem::MOST_ARMS};
+use crate::{Action, Problem};
 use serde::{Deserialize, Serialize};
 use std::str::FromStr;
 
@@ -17,15 +18,7 @@ impl FromStr for Theta {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self, Error> {
-        let number = |text: &str| text.trim().parse().ok();
-        text.split_once(':').and_then(|(a, b)| Some(Self(number(a)?, number(b)?))).ok_or_else(
-            || {
-                Error::invalid(
-                    "theta",
-                    format!("has `{text}`, and needs two numbers such as 10:0.2"),
-                )
-            },
-        )
+        numbers("theta", text, "10:0.2").map(|[height, rate]| Self(height, rate))
     }
 }
 
@@ -75,16 +68,26 @@ pub struct Recovering {
     pub discount: f64,
     /// Where arms start, and where a play sends them.
     pub convention: Convention,
+    /// Whether a learner sees each reward as a click, a draw of 0 or 1 with that mean. No θ0 may
+    /// then be above 1.
+    pub clicks: bool,
 }
 
 impl Default for Recovering {
     fn default() -> Self {
         let theta = vec![Theta(10.0, 0.2), Theta(8.5, 0.4), Theta(7.0, 0.6), Theta(5.5, 0.8)];
-        Self { arms: 4, theta, discount: 0.99, convention: Convention::Standard }
+        Self { arms: 4, theta, discount: 0.99, convention: Convention::Standard, clicks: false }
     }
 }
 
 impl Recovering {
+    /// The paper's four contents with a tenth of their rewards, as the chances of a click.
+    pub fn with_clicks() -> Self {
+        let mut recovering = Self { clicks: true, ..Self::default() };
+        recovering.theta.iter_mut().for_each(|theta| theta.0 /= 10.0);
+        recovering
+    }
+
     /// The length of an episode in the paper: 20 steps for up to four arms, and 100 for more.
     pub fn usual_steps(&self) -> usize {
         if self.arms <= 4 { 20 } else { 100 }
@@ -92,29 +95,28 @@ impl Recovering {
 
     /// Checks the options and builds the arms.
     pub fn problem(&self) -> Result<Problem, Error> {
-        within("arms", self.arms, 1..=MOST_ARMS)?;
-        within("the number of classes in theta", self.theta.len(), 1..=10_000)?;
         for (class, &Theta(height, rate)) in self.theta.iter().enumerate() {
             within(format_args!("theta[{class}][0]"), height, 0.0..=LARGEST_REWARD)?;
             within(format_args!("theta[{class}][1]"), rate, 0.0..=f64::MAX)?;
+            if self.clicks && height > 1.0 {
+                return Err(not_a_chance(height));
+            }
         }
         let (start, after_play) = match self.convention {
             Convention::Standard => (0, 0),
             Convention::PaperFit => (WAITS - 1, 1),
         };
-        let certain = |next| (0..WAITS).map(|state| f64::from(state == next)).collect::<Vec<_>>();
-        let class = |&Theta(height, rate): &Theta| {
-            Arm::new(ArmFile {
-                discount: self.discount,
-                p0: (1..=WAITS).map(|next| certain(next.min(WAITS - 1))).collect(),
-                p1: vec![certain(after_play); WAITS],
-                r0: vec![0.0; WAITS],
-                r1: (1..=WAITS).map(|wait| height * -(-rate * wait as f64).exp_m1()).collect(),
-                ..ArmFile::default()
+        in_turn(self.arms, ("theta", &self.theta), start, |&Theta(height, rate)| {
+            chain(self.discount, WAITS, |state, action| match action {
+                Action::Rest => (0.0, vec![((state + 1).min(WAITS - 1), 1.0)]),
+                Action::Play => {
+                    (height * -(-rate * (state + 1) as f64).exp_m1(), vec![(after_play, 1.0)])
+                }
             })
-        };
-        let classes = self.theta.iter().take(self.arms).map(class).collect::<Result<_, _>>()?;
-        let member = |arm| Member { class: arm % self.theta.len(), start };
-        Problem::new(classes, (0..self.arms).map(member).collect())
+        })
+    }
+
+    pub(super) fn state_features(&self, _: usize) -> Vec<Vec<f64>> {
+        (1..=WAITS).map(|wait| vec![wait as f64]).collect()
     }
 }

@@ -1,0 +1,60 @@
+//! A user's own arms, held whole so that a model trained on them needs no other file.
+
+use crate::error::{Error, within};
+use crate::{Arm, ArmFile, Member, Problem};
+use serde::{Deserialize, Serialize};
+
+/// The most features of a state, or of an arm.
+const MOST_FEATURES: usize = 64;
+
+/// Arms from files or from a fit.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Given {
+    /// The distinct arms.
+    pub classes: Vec<ArmFile>,
+    /// The N arms.
+    pub members: Vec<Member>,
+    /// A row of numbers for each state, which all classes share. Without them, a state's only
+    /// feature is its number.
+    pub state_features: Vec<Vec<f64>>,
+    /// A row of numbers for each class, or none.
+    pub arm_features: Vec<Vec<f64>>,
+    /// Whether a learner sees each reward as a draw of 0 or 1 with that mean.
+    pub clicks: bool,
+}
+
+impl Given {
+    pub(super) fn problem(&self) -> Result<Problem, Error> {
+        let classes = self.classes.iter().cloned().map(Arm::new).collect::<Result<_, _>>()?;
+        let problem = Problem::new(classes, self.members.clone())?;
+        let states = problem.classes().iter().map(Arm::states).max().unwrap_or(0);
+        check_features("state_features", &self.state_features, states)?;
+        check_features("arm_features", &self.arm_features, self.classes.len())?;
+        let mut rewards = self.classes.iter().flat_map(|class| class.r0.iter().chain(&class.r1));
+        match rewards.find(|reward| self.clicks && !(0.0..=1.0).contains(*reward)) {
+            Some(reward) => Err(super::not_a_chance(*reward)),
+            None => Ok(problem),
+        }
+    }
+
+    pub(super) fn state_features(&self, class: usize) -> Vec<Vec<f64>> {
+        let row = |state: usize| self.state_features.get(state).cloned();
+        let states = 0..self.classes[class].r0.len();
+        states.map(|state| row(state).unwrap_or_else(|| vec![state as f64])).collect()
+    }
+}
+
+/// Refuses features unless there are none, or as many rows as `needed` and all of one length.
+fn check_features(key: &str, rows: &[Vec<f64>], needed: usize) -> Result<(), Error> {
+    let Some(first) = rows.first() else { return Ok(()) };
+    if rows.len() != needed {
+        return Err(Error::invalid(key, format!("has {} rows, and needs {needed}", rows.len())));
+    }
+    within(format_args!("the length of {key}[0]"), first.len(), 1..=MOST_FEATURES)?;
+    for (at, row) in rows.iter().enumerate() {
+        within(format_args!("the length of {key}[{at}]"), row.len(), first.len()..=first.len())?;
+        row.iter().try_for_each(|&x| within(format_args!("{key}[{at}]"), x, -1e100..=1e100))?;
+    }
+    Ok(())
+}
