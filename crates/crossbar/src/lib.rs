@@ -28,6 +28,7 @@ mod error;
 mod layout;
 mod noise;
 mod programming;
+mod wires;
 
 pub use array::{Crossbar, Settings};
 pub use cells::{CellMap, Cells};
@@ -35,3 +36,4 @@ pub use converter::Converter;
 pub use counts::Counts;
 pub use error::Error;
 pub use layout::{Block, Layout};
+pub use wires::Wired;

@@ -23,6 +23,7 @@ pub mod classify;
 pub mod cli;
 mod command;
 pub mod commands;
+pub mod crossbar;
 pub mod demo;
 mod error;
 mod input;

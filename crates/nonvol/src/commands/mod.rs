@@ -41,6 +41,7 @@ pub const ALL: &[Entry] = &[
     entry::<crate::bandit::index::Options>("Find an arm's exact Whittle indices, or show that it has none"),
     entry::<crate::bandit::simulate::Options>("Compare policies or a trained model with the best possible reward"),
     entry::<crate::bandit::train::Options>("Learn each arm's index on a simulated crossbar\n\ntuned assumes that a play resets the arm. paper does not beat round-robin in its usual 250 episodes."),
+    entry::<crate::crossbar::solve::Options>("Find the exact currents of an array whose wires have resistance"),
     entry::<crate::reproduce::Options>("Test a paper's claims against the simulation"),
 ];
 

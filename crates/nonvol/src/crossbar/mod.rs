@@ -1,0 +1,3 @@
+//! `nonvol crossbar`: what an analog array does to a computation.
+
+pub mod solve;
