@@ -110,6 +110,7 @@ impl Circuit {
             output_noise: chip.noise,
             read_noise: false,
             exact_writes,
+            ..Settings::default()
         }
     }
 
@@ -142,7 +143,8 @@ pub(crate) struct Network {
 
 impl Network {
     pub fn new(circuit: Circuit, chip: &Chip, crossbar: Crossbar) -> Result<Self, Error> {
-        let converter = Converter::new(chip.device.input_bits, FULL_SCALE)?;
+        let converter =
+            Converter::new(chip.device.input_bits.unwrap_or(Converter::FINEST), FULL_SCALE)?;
         let activity = Activity([0.0; ROWS]);
         Ok(Self { circuit, crossbar, activity, converter, level: Level::new() })
     }

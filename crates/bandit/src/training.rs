@@ -204,8 +204,10 @@ impl<'a> Plan<'a> {
         at_most("training", &[arms, seeds, episodes], 100_000_000, "arms × seeds × episodes")?;
         at_most("scoring", &[arms, steps], 5_000_000, "arms × steps")?;
         let mut device = Analog::load(&training.device)?;
-        device.input_bits = training.input_bits.unwrap_or(device.input_bits);
-        within("input_bits", device.input_bits, 1..=16)?;
+        device.input_bits = training.input_bits.or(device.input_bits);
+        // The units are never negative, so every bit goes to their size.
+        device.signed_inputs = false;
+        device.input_bits.map_or(Ok(()), |bits| within("input_bits", bits, 1..=16))?;
 
         let problem = scenario.problem()?;
         let trial = |&select| {

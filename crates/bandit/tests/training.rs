@@ -122,7 +122,7 @@ fn bad_training_options_are_named() {
         (Training { noise: f32::NAN, ..good() }, "`noise` is NaN"),
         (Training { input_bits: Some(0), ..good() }, "`input_bits` is 0"),
         (Training { seeds: 9000, ..good() }, "limited to 20000 arms × seeds"),
-        (Training { device: "rarm".into(), ..good() }, "the devices are rram, flash"),
+        (Training { device: "rarm".into(), ..good() }, "the devices are rram, rram-relaxing, pcm"),
     ] {
         let error = train(&Recovering::default(), &training).unwrap_err().to_string();
         assert!(error.contains(message), "{error}");

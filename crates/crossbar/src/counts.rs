@@ -1,5 +1,6 @@
 //! The work that an array has done, and its price.
 
+use crate::Layout;
 use nonvol_device::{Analog, Nanoseconds, Picojoules};
 use serde::{Deserialize, Serialize};
 
@@ -19,6 +20,12 @@ pub struct Counts {
 }
 
 impl Counts {
+    #[inline(always)]
+    pub(crate) fn add_products(&mut self, products: u64, layout: &Layout) {
+        self.mvms += products;
+        self.macs += products * layout.pairs() as u64;
+    }
+
     /// The energy of the products.
     pub fn product_energy(&self, device: &Analog) -> Picojoules {
         device.mac_energy_pj * self.macs

@@ -1,5 +1,8 @@
 //! What a crossbar refuses.
 
+use nonvol_device::{Analog, Device};
+use std::{fmt::Debug, ops::RangeInclusive};
+
 /// Why a crossbar could not be built, programmed or read.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 pub enum Error {
@@ -40,8 +43,31 @@ impl Error {
         Self::Invalid { key: key.into(), fault: fault.into() }
     }
 
+    pub(crate) fn check_device(device: &Analog) -> Result<(), Self> {
+        device.check().map_err(|(key, fault)| Self::invalid(key, fault))
+    }
+
+    pub(crate) fn check_range<T: PartialOrd + Debug>(
+        key: &str,
+        value: T,
+        range: RangeInclusive<T>,
+    ) -> Result<(), Self> {
+        if range.contains(&value) {
+            return Ok(());
+        }
+        let (least, most) = range.into_inner();
+        Err(Self::invalid(key, format!("is {value:?}, and must be from {least:?} to {most:?}")))
+    }
+
     pub(crate) fn check_length(key: &'static str, found: usize, needed: usize) -> Result<(), Self> {
         if found == needed { Ok(()) } else { Err(Self::Length { key, found, needed }) }
+    }
+
+    /// Blames the first value that is not finite in a matrix that is `width` across.
+    pub(crate) fn not_finite(key: &str, values: &[f32], width: usize) -> Self {
+        let at = values.iter().position(|value| !value.is_finite()).unwrap_or_default();
+        let key = format!("{key}[{}, {}]", at / width, at % width);
+        Self::invalid(key, format!("is {}, and must be a finite number", values[at]))
     }
 
     /// Checks that a list holds `needed` finite numbers.

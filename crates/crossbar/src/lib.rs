@@ -27,7 +27,10 @@ mod counts;
 mod error;
 mod layout;
 mod noise;
+mod pairs;
 mod programming;
+mod tiled;
+mod transfer;
 mod wires;
 
 pub use array::{Crossbar, Settings};
@@ -36,4 +39,5 @@ pub use converter::Converter;
 pub use counts::Counts;
 pub use error::Error;
 pub use layout::{Block, Layout};
+pub use tiled::{Effect, MatrixOptions, Product, Residual, TiledMatrix, Usage};
 pub use wires::Wired;

@@ -1,7 +1,20 @@
 //! Writes one cell.
 
 use crate::noise::Noise;
-use nonvol_device::{Analog, Programming, Spread};
+use nonvol_device::{Analog, Programming};
+
+/// A write to be made.
+#[derive(Clone, Copy)]
+pub(crate) struct Order {
+    pub conductance: f32,
+    pub target: f32,
+    /// The least and greatest conductance that the cell still reaches. They meet if it is stuck.
+    pub window: (f32, f32),
+    /// Whether the reads that verify it are noisy.
+    pub read_noise: bool,
+    /// The array's writes so far, over which a fractional mean of pulses is spread.
+    pub earlier_writes: u64,
+}
 
 /// How a write ended.
 pub(crate) struct Write {
@@ -12,46 +25,77 @@ pub(crate) struct Write {
     pub failed: bool,
 }
 
-/// Moves a cell from `conductance` towards `target`.
-#[inline(always)]
-pub(crate) fn write(
-    device: &Analog,
-    read_noise: Option<Spread>,
-    mut conductance: f32,
-    target: f32,
-    noise: &mut Noise,
-) -> Write {
-    let clip = |held: f32| held.clamp(device.min_conductance_us, device.max_conductance_us);
-    match device.programming {
-        Programming::Gaussian { error, pulses } => {
-            let conductance = clip(target + error.at(target) * noise.draw());
-            Write { conductance, believed: target, pulses, failed: false }
-        }
-        Programming::WriteVerify {
-            step_us,
-            step_spread,
-            set_levels,
-            reset_levels,
-            most_pulses,
-        } => {
-            // The ramp's level is positive while setting and negative while resetting.
-            let (mut level, mut pulses) = (0, 0);
-            loop {
-                let error = read_noise.map_or(0.0, |spread| spread.at(conductance) * noise.draw());
-                let believed = conductance + error;
-                let failed = (believed - target).abs() > device.tolerance_us;
-                if !failed || pulses == most_pulses {
-                    return Write { conductance, believed, pulses, failed };
+impl Order {
+    /// The nearest that the cell can come to a conductance.
+    #[inline(always)]
+    pub fn reach(&self, conductance: f32) -> f32 {
+        conductance.clamp(self.window.0, self.window.1)
+    }
+
+    /// Moves the cell towards its target.
+    #[inline(always)]
+    pub fn write(self, device: &Analog, noise: &mut Noise) -> Write {
+        match device.programming {
+            Programming::Gaussian { ref error, pulses } => {
+                let (aim, stuck) = (self.reach(self.target), self.window.0 == self.window.1);
+                let miss = if stuck { 0.0 } else { error.at(aim) * noise.draw() };
+                let total = |writes: u64| (writes as f64 * f64::from(pulses) + 0.5) as u64;
+                Write {
+                    conductance: (aim + miss).clamp(0.0, device.ceiling_us()),
+                    believed: self.target,
+                    pulses: (total(self.earlier_writes + 1) - total(self.earlier_writes)) as u32,
+                    failed: (aim - self.target).abs() > device.tolerance_us,
                 }
-                level = if believed < target {
-                    (level + 1).clamp(1, set_levels as i32)
-                } else {
-                    (level - 1).clamp(-(reset_levels as i32), -1)
-                };
-                let step = step_us * level as f32 * (step_spread * noise.draw()).exp();
-                conductance = clip(conductance + step);
-                pulses += 1;
             }
+            Programming::WriteVerify {
+                step_us,
+                step_spread,
+                set_levels,
+                reset_levels,
+                most_pulses,
+            } => {
+                // The ramp's level is positive while setting and negative while resetting.
+                let mut level = 0;
+                self.verify(device, most_pulses, noise, |_, rising, z| {
+                    level = if rising {
+                        (level + 1).clamp(1, set_levels as i32)
+                    } else {
+                        (level - 1).clamp(-(reset_levels as i32), -1)
+                    };
+                    step_us * level as f32 * (step_spread * z).exp()
+                })
+            }
+            Programming::IdenticalPulses { ref set, ref reset, most_pulses } => {
+                self.verify(device, most_pulses, noise, |held, rising, z| {
+                    if rising { set } else { reset }.at(held, z)
+                })
+            }
+        }
+    }
+
+    /// Reads and pulses in turn. `step` gives a pulse's effect from the conductance, whether it
+    /// should rise, and a normal draw.
+    #[inline(always)]
+    fn verify(
+        self,
+        device: &Analog,
+        most_pulses: u32,
+        noise: &mut Noise,
+        mut step: impl FnMut(f32, bool, f32) -> f32,
+    ) -> Write {
+        let (mut conductance, mut pulses) = (self.conductance, 0);
+        loop {
+            let mut believed = conductance;
+            if self.read_noise {
+                believed += device.read_noise.at(conductance) * noise.draw();
+            }
+            let failed = (believed - self.target).abs() > device.tolerance_us;
+            if !failed || pulses == most_pulses {
+                return Write { conductance, believed, pulses, failed };
+            }
+            let change = step(conductance, believed < self.target, noise.draw());
+            conductance = self.reach(conductance + change);
+            pulses += 1;
         }
     }
 }

@@ -13,6 +13,7 @@ const EXACT: Settings = Settings {
     output_noise: 0.0,
     read_noise: false,
     exact_writes: true,
+    retry_failed: true,
 };
 
 fn array(device: &str, rows: usize, columns: usize, settings: Settings) -> Crossbar {

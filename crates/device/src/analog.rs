@@ -1,5 +1,6 @@
 //! Cells that store a conductance. Conductances are in microsiemens, which keys spell `_us`.
 
+use crate::{Curve, Drift, Flicker, Programming, Stuck, Wear};
 use crate::{Device, Nanoseconds, Picojoules, Sources, file::check_amounts};
 use serde::{Deserialize, Serialize};
 
@@ -17,12 +18,28 @@ pub struct Analog {
     pub max_conductance_us: f32,
     /// A cell this near to its target is not written.
     pub tolerance_us: f32,
-    /// The precision of the unsigned converter that drives a row.
-    pub input_bits: u32,
-    /// The noise of one cell, new on each read.
-    pub read_noise: Spread,
+    /// The precision of the converter that drives a row. Without one, inputs are exact.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub input_bits: Option<u32>,
+    /// Whether a row takes either sign. If not, negative inputs take a second phase.
+    #[serde(default)]
+    pub signed_inputs: bool,
+    /// The precision of the signed converter that reads a column. Without one, outputs are exact.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub output_bits: Option<u32>,
+    /// The standard deviation of one cell in µS, new on each read.
+    pub read_noise: Curve,
+    /// Further read noise, which grows with time.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub flicker_noise: Option<Flicker>,
     /// How a cell reaches its target.
     pub programming: Programming,
+    /// How it changes afterwards.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub drift: Option<Drift>,
+    /// The cells that are faulty when new.
+    #[serde(default)]
+    pub stuck: Stuck,
     /// The energy of one multiply-accumulate, converters included.
     pub mac_energy_pj: Picojoules,
     /// The time of one matrix-vector product.
@@ -33,87 +50,53 @@ pub struct Analog {
     pub pulse_latency_ns: Nanoseconds,
     /// The median number of writes that a cell survives.
     pub endurance: f64,
+    /// What those writes do to it.
+    #[serde(default)]
+    pub wear: Wear,
     /// Where each figure comes from.
     #[serde(default)]
     pub sources: Sources,
 }
 
-/// A standard deviation that may grow with the conductance G: σ = `sigma_us`·(1 − e^(−G/`knee_us`)).
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct Spread {
-    /// The deviation at high conductance.
-    pub sigma_us: f32,
-    /// The conductance at which it has 63 % of that size. At zero the deviation is constant.
-    #[serde(default)]
-    pub knee_us: f32,
-}
+impl Analog {
+    /// The variance of one read in µS², `time_s` after programming, as a function of what the cell
+    /// held then and what it holds now.
+    pub fn read_variance(&self, time_s: f64) -> impl Fn(f32, f32) -> f32 {
+        let flicker = self.flicker_noise.as_ref().map(|noise| (&noise.share, noise.growth(time_s)));
+        move |programmed_us, held_us| {
+            let slow = |(share, growth): (&Curve, f32)| {
+                (held_us * share.at(programmed_us)).powi(2) * growth
+            };
+            self.read_noise.at(held_us).powi(2) + flicker.map_or(0.0, slow)
+        }
+    }
 
-impl Spread {
-    /// The standard deviation at a conductance.
+    /// A normal programming error can take a cell past its range, but not past this.
     #[inline]
-    pub fn at(self, conductance_us: f32) -> f32 {
-        if self.knee_us == 0.0 {
-            return self.sigma_us;
-        }
-        self.sigma_us * -(-conductance_us / self.knee_us).exp_m1()
+    pub fn ceiling_us(&self) -> f32 {
+        2.0 * self.max_conductance_us
     }
 
-    fn is_physical(self) -> bool {
-        [self.sigma_us, self.knee_us].iter().all(|value| (0.0..=1e6).contains(value))
-    }
-}
-
-/// A model of writing one cell.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(tag = "method", rename_all = "kebab-case", deny_unknown_fields)]
-pub enum Programming {
-    /// Reads and pulses in turn until the cell reads within tolerance. Each pulse is one level
-    /// stronger than the last, and a change of polarity starts again at level 1.
-    WriteVerify {
-        /// A pulse at level k moves the cell by k·`step_us`·e^(`step_spread`·z), z being normal.
-        step_us: f32,
-        /// The standard deviation of the logarithm of a step.
-        step_spread: f32,
-        /// The number of voltages that raise the conductance.
-        set_levels: u32,
-        /// The number of voltages that lower it.
-        reset_levels: u32,
-        /// The write fails after this many pulses.
-        most_pulses: u32,
-    },
-    /// Lands at the target plus a normal error, for cells whose single pulses are not modelled.
-    Gaussian {
-        /// The error's standard deviation.
-        error: Spread,
-        /// The pulses charged for each write.
-        pulses: u32,
-    },
-}
-
-impl Programming {
-    fn check(self) -> Result<(), &'static str> {
-        let (counts, sizes_are_physical) = match self {
-            Self::WriteVerify { step_us, step_spread, set_levels, reset_levels, most_pulses } => (
-                vec![set_levels, reset_levels, most_pulses],
-                (1e-6..=1e6).contains(&step_us) && (0.0..=5.0).contains(&step_spread),
-            ),
-            Self::Gaussian { error, pulses } => (vec![pulses], error.is_physical()),
-        };
-        if !counts.iter().all(|count| (1..=10_000).contains(count)) {
-            return Err("needs counts of levels and pulses from 1 to 10000");
+    /// The least and greatest conductance that a cell reaches with a share of its life used.
+    #[inline]
+    pub fn window(&self, life_used: f32) -> (f32, f32) {
+        let (low, high) = (self.min_conductance_us, self.max_conductance_us);
+        if life_used == 0.0 {
+            return (low, high);
         }
-        sizes_are_physical.then_some(()).ok_or(
-            "needs a `step_us` from 1e-6 to 1e6 and a `step_spread` from 0 to 5, \
-             or an `error` from 0 to 1e6",
-        )
+        let loss = (high - low) * life_used.min(1.0).powf(self.wear.exponent);
+        let floor = low + self.wear.low * loss;
+        (floor, (high - self.wear.high * loss).max(floor))
     }
 }
 
 impl Device for Analog {
     const BUILT_IN: &[(&str, &str)] = &[
         ("rram", include_str!("../devices/analog/rram.toml")),
+        ("rram-relaxing", include_str!("../devices/analog/rram-relaxing.toml")),
+        ("pcm", include_str!("../devices/analog/pcm.toml")),
         ("flash", include_str!("../devices/analog/flash.toml")),
+        ("ideal", include_str!("../devices/analog/ideal.toml")),
     ];
 
     fn check(&self) -> Result<(), (&'static str, &'static str)> {
@@ -131,47 +114,27 @@ impl Device for Analog {
         if !(0.0..window).contains(&self.tolerance_us) {
             return Err(("tolerance_us", "must be zero or more, and less than the cell's range"));
         }
-        if !(1..=16).contains(&self.input_bits) {
+        if self.input_bits.is_some_and(|bits| !(1..=16).contains(&bits)) {
             return Err(("input_bits", "must be from 1 to 16"));
         }
-        if !self.read_noise.is_physical() {
-            return Err(("read_noise", "needs a `sigma_us` and a `knee_us` from 0 to 1e6"));
+        if self.signed_inputs && self.input_bits == Some(1) {
+            return Err(("input_bits", "must be at least 2 for signed inputs"));
+        }
+        if self.output_bits.is_some_and(|bits| !(2..=24).contains(&bits)) {
+            return Err(("output_bits", "must be from 2 to 24"));
         }
         if !(1.0..f64::INFINITY).contains(&self.endurance) {
             return Err(("endurance", "must be a finite number, at least 1"));
         }
-        self.programming.check().map_err(|fault| ("programming", fault))
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn flash_has_the_published_spreads_at_8_microsiemens() {
-        let flash = Analog::load("flash").unwrap();
-        let Programming::Gaussian { error, .. } = flash.programming else { panic!("{flash:?}") };
-        assert!((error.at(8.0) - 0.1967).abs() < 5e-5);
-        assert!((flash.read_noise.at(8.0) - 0.1227).abs() < 5e-5);
-        assert_eq!(Analog::load("rram").unwrap().read_noise.at(0.0), 0.3);
-    }
-
-    #[test]
-    fn unphysical_figures_are_refused_at_their_line() {
-        let rram = Analog::BUILT_IN[0].1;
-        for (from, to, key) in [
-            ("max_conductance_us = 30", "max_conductance_us = 1", "max_conductance_us"),
-            ("tolerance_us = 1", "tolerance_us = nan", "tolerance_us"),
-            ("input_bits = 5", "input_bits = 0", "input_bits"),
-            ("sigma_us = 0.3", "sigma_us = -0.3", "read_noise"),
-            ("step_us = 0.196", "step_us = 0", "programming"),
-            ("most_pulses = 100", "most_pulses = 0", "programming"),
-            ("pulse_energy_pj = 60", "pulse_energy_pj = inf", "pulse_energy_pj"),
-        ] {
-            let line = 1 + rram.lines().position(|line| line.contains(from)).unwrap();
-            let error = Analog::parse("a.toml", &rram.replacen(from, to, 1)).unwrap_err();
-            assert!(error.to_string().starts_with(&format!("a.toml:{line}: `{key}`")), "{error}");
-        }
+        let top = self.max_conductance_us;
+        let laws = [
+            ("read_noise", self.read_noise.check_spread(top)),
+            ("flicker_noise", self.flicker_noise.as_ref().map_or(Ok(()), |law| law.check(top))),
+            ("programming", self.programming.check(top)),
+            ("drift", self.drift.as_ref().map_or(Ok(()), |law| law.check(top))),
+            ("stuck", self.stuck.check()),
+            ("wear", self.wear.check()),
+        ];
+        laws.into_iter().try_for_each(|(key, law)| law.map_err(|fault| (key, fault)))
     }
 }

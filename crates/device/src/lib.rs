@@ -12,17 +12,25 @@
 //! ```
 
 mod analog;
+mod curve;
 mod digital;
+mod drift;
 mod file;
 mod processor;
+mod programming;
 mod source;
 mod text;
 mod units;
+mod wear;
 
-pub use analog::{Analog, Programming, Spread};
+pub use analog::Analog;
+pub use curve::Curve;
 pub use digital::Digital;
+pub use drift::{Aged, Drift, Flicker, LONGEST_TIME_S, Snapshot};
 pub use file::{Device, Error};
 pub use processor::Processor;
+pub use programming::{Programming, Step};
 pub use source::{Basis, Source, Sources};
 pub use text::read_text;
 pub use units::{Nanoseconds, Picojoules};
+pub use wear::{Stuck, Wear};

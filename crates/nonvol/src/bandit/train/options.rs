@@ -3,6 +3,7 @@
 use crate::{Error, bandit::Problem, names};
 use itertools::{Itertools, iproduct};
 use nonvol_bandit::{Scenario, Training, uses_crossbar};
+use nonvol_crossbar::Converter;
 use nonvol_device::{Analog, Device};
 use serde::Deserialize;
 use std::path::PathBuf;
@@ -32,7 +33,7 @@ pub struct Options {
     /// Seed of the first run
     #[arg(long, value_name = "N", default_value_t)]
     pub seed: u64,
-    /// Analog devices: rram, flash, all or TOML files [default: rram]
+    /// Analog devices: rram, rram-relaxing, pcm, flash, ideal, all or TOML files [default: rram]
     #[arg(long, value_name = "LIST", value_delimiter = ',')]
     pub device: Vec<String>,
     /// Noise of each column in each cycle, in steps of a 5-bit input [default: 0.35]
@@ -87,7 +88,7 @@ impl Options {
             for ((path, device), &noise, &input_bits) in
                 iproduct!(paths.iter().zip(&devices), &noises, &bits)
             {
-                let used_bits = input_bits.unwrap_or(device.input_bits);
+                let used_bits = input_bits.or(device.input_bits).unwrap_or(Converter::FINEST);
                 let varied = [
                     (paths.len() > 1).then(|| device.name.clone()),
                     (noises.len() > 1).then(|| format!("noise {noise}")),
