@@ -26,10 +26,11 @@ pub(crate) fn is_named(column: &str, name: &str) -> bool {
 }
 
 impl Layout {
-    pub fn of_text(head: &[u8], known: &[&str]) -> Option<Self> {
+    pub fn of_text(head: &[u8], known: Option<&[&str]>) -> Option<Self> {
         let line_end = if head.contains(&b'\n') { b'\n' } else { b'\r' };
         let layouts = b",\t;|".iter().filter_map(|&at| Self::find(head, at, line_end, known));
-        let mut layout = layouts.rev().max_by_key(Self::merit)?;
+        let best = layouts.rev().max_by_key(Self::merit)?;
+        let mut layout = if known.is_some() { best } else { best.without_header() };
 
         let mut records = Records::new(head, layout.separator, line_end);
         let (mut points, mut commas) = (false, false);
@@ -55,8 +56,9 @@ impl Layout {
         Some(layout)
     }
 
-    pub fn of_sheet(text: &[u8], known: &[&str]) -> Option<Self> {
+    pub fn of_sheet(text: &[u8], known: Option<&[&str]>) -> Option<Self> {
         let layout = Self::find(text, b',', b'\n', known)?;
+        let layout = if known.is_some() { layout } else { layout.without_header() };
         Some(Self { is_sheet: true, mark: Some(Mark::LikelyPoint), ..layout })
     }
 
@@ -65,7 +67,7 @@ impl Layout {
         (self.known, self.columns.iter().filter(|name| !name.is_empty()).count())
     }
 
-    fn find(head: &[u8], separator: u8, line_end: u8, known: &[&str]) -> Option<Self> {
+    fn find(head: &[u8], separator: u8, line_end: u8, known: Option<&[&str]>) -> Option<Self> {
         let mut records = Records::new(head, separator, line_end);
         let rows = std::iter::from_fn(|| {
             records.advance().ok().filter(|&more| more)?;
@@ -74,8 +76,9 @@ impl Layout {
             columns
                 .truncate(columns.iter().rposition(|name| !name.is_empty()).map_or(0, |i| i + 1));
             let is_there = |name: &&&str| columns.iter().any(|column| is_named(column, name));
-            let (known, header_row) = (known.iter().filter(is_there).count(), records.row());
-            let (mark, is_sheet) = (None, false);
+            let named = known.map(|known| known.iter().filter(is_there).count());
+            let known = named.unwrap_or_else(|| crate::headless::numbers(&columns));
+            let (header_row, mark, is_sheet) = (records.row(), None, false);
             Some(Self { separator, line_end, header_row, columns, known, mark, is_sheet })
         });
         let rows = rows.filter(|row| !row.columns.is_empty()).take(HEADER_ROWS);

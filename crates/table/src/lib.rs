@@ -15,6 +15,7 @@
 //! # Ok::<(), nonvol_table::Error>(())
 //! ```
 
+mod headless;
 mod layout;
 mod number;
 mod records;
@@ -45,6 +46,10 @@ pub struct Table<'a> {
 impl<'a> Table<'a> {
     /// Reads as far as the header, which is the row that has most of the `known` column names.
     pub fn new(name: &str, input: impl Read + 'a, known: &[&str]) -> Result<Self, Error> {
+        Self::open(name, input, Some(known))
+    }
+
+    fn open(name: &str, input: impl Read + 'a, known: Option<&[&str]>) -> Result<Self, Error> {
         let failed = |cause: &dyn Display| Error(format!("{name}: {cause}"));
         let mut input = DecodeReaderBytesBuilder::new().utf8_passthru(true).build(input);
         let mut head = Vec::new();
@@ -98,7 +103,7 @@ impl<'a> Table<'a> {
                 continue;
             }
             let is_short = cells.len() < width && !self.layout.is_sheet;
-            if is_short || (cells.len() > width && !is_empty_from(width)) {
+            if is_short || (0 < width && width < cells.len() && !is_empty_from(width)) {
                 let count = cells.len();
                 return Err(self.at_row(format!("the header has {width} cells, and this {count}")));
             }
@@ -152,7 +157,7 @@ impl<'t> Row<'t, '_> {
     /// An error that blames a cell.
     pub fn error(self, column: usize, cause: impl Display) -> Error {
         let Table { name, records, layout } = self.0;
-        let column = brief(&layout.columns[column]);
+        let column = layout.columns.get(column).map_or((column + 1).to_string(), |it| brief(it));
         Error(format!("{name}, row {}, column `{column}`: {cause}", records.row()))
     }
 }

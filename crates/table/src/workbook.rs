@@ -15,7 +15,10 @@ pub(crate) fn is_one(head: &[u8]) -> bool {
 }
 
 /// The one visible sheet that has most of the known columns.
-pub(crate) fn sheet(file: impl Read, known: &[&str]) -> Result<(Layout, Vec<u8>), Box<dyn Error>> {
+pub(crate) fn sheet(
+    file: impl Read,
+    known: Option<&[&str]>,
+) -> Result<(Layout, Vec<u8>), Box<dyn Error>> {
     let mut bytes = Vec::new();
     if file.take(LONGEST as u64 + 1).read_to_end(&mut bytes)? > LONGEST {
         return Err(TOO_LONG.into());
