@@ -1,16 +1,14 @@
 //! One arm: a Markov chain with a matrix and a reward for each of two actions.
 
 use crate::error::{Error, within};
-use crate::json;
+use crate::{Matrices, json, matrices::reward_scale};
 use rand::{Rng, RngExt};
 use serde::{Deserialize, Serialize, de::IgnoredAny};
 
 /// The most states in one arm. Its indices take cubic time and a few dense matrices.
-const MOST_STATES: usize = 5000;
+pub(crate) const MOST_STATES: usize = 5000;
 /// The largest reward, which leaves room to square a sum of rewards.
 pub(crate) const LARGEST_REWARD: f64 = 1e100;
-/// How far from 1 a row may sum, for chances that were rounded when they were printed.
-const ROW_SLACK: f64 = 1e-6;
 
 /// What is done with an arm at one step.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -33,7 +31,7 @@ impl Action {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct ArmFile {
-    /// The weight of each step's reward against the one before.
+    /// The weight of each step's reward against the one before. At 1, the average reward counts.
     pub discount: f64,
     /// The chance of each next state after a rest, with a row for each present state.
     #[serde(rename = "P0")]
@@ -59,28 +57,37 @@ pub struct ArmFile {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Arm {
     discount: f64,
-    moves: [Vec<Vec<(usize, f64)>>; 2],
-    rewards: [Vec<f64>; 2],
+    /// For each state and then each action, its reward and the start of its run in `moves`. One
+    /// more entry ends the last run.
+    choices: Box<[(f64, usize)]>,
+    moves: Box<[(usize, f64)]>,
 }
 
 impl Arm {
     /// Checks an arm. Rows within 1e-6 of summing to 1 are scaled so that they do.
     pub fn new(file: ArmFile) -> Result<Self, Error> {
         let ArmFile { discount, p0, p1, r0, r1, .. } = file;
-        if !(discount > 0.0 && discount < 1.0) {
-            let fault = format!("is {discount}, and must be above 0 and below 1");
-            return Err(Error::invalid("discount", fault));
-        }
         let states = p0.len();
         within("the number of rows in P0", states, 1..=MOST_STATES)?;
-        for (key, rewards) in [("R0", &r0), ("R1", &r1)] {
-            check_length(key, rewards.len(), states)?;
-            for (state, &reward) in rewards.iter().enumerate() {
-                within(format_args!("{key}[{state}]"), reward, -LARGEST_REWARD..=LARGEST_REWARD)?;
-            }
+        check_length("R0", r0.len(), states)?;
+        check_length("R1", r1.len(), states)?;
+        let moves = [flatten("P0", p0, states)?, flatten("P1", p1, states)?];
+        let matrices = Matrices { discount, moves, rewards: [r0, r1] };
+        matrices.view().check()?;
+        Ok(Self::of_checked(matrices.view()))
+    }
+
+    pub(crate) fn of_checked(arm: Matrices<&[f64]>) -> Self {
+        let (states, mut moves) = (arm.states(), Vec::new());
+        let mut choices = Vec::with_capacity(2 * states + 1);
+        for (state, action) in itertools::iproduct!(0..states, 0..2) {
+            choices.push((arm.rewards[action][state], moves.len()));
+            let row = &arm.moves[action][state * states..][..states];
+            let sum: f64 = row.iter().sum();
+            moves.extend(row.iter().map(|chance| chance / sum).enumerate().filter(|m| m.1 > 0.0));
         }
-        let moves = [sparse_rows("P0", &p0, states)?, sparse_rows("P1", &p1, states)?];
-        Ok(Self { discount, moves, rewards: [r0, r1] })
+        choices.push((0.0, moves.len()));
+        Self { discount: arm.discount, choices: choices.into(), moves: moves.into() }
     }
 
     /// Reads an arm from JSON text.
@@ -88,9 +95,21 @@ impl Arm {
         Self::new(json::parse(text)?)
     }
 
+    /// The arm with its zeros written out.
+    pub fn matrices(&self) -> Matrices {
+        let (states, mut dense) = (self.states(), Matrices::zeros(self.discount, self.states()));
+        for (state, action) in itertools::iproduct!(0..states, Action::BOTH) {
+            dense.rewards[action as usize][state] = self.reward(state, action);
+            for &(next, chance) in self.moves(state, action) {
+                dense.moves[action as usize][state * states + next] = chance;
+            }
+        }
+        dense
+    }
+
     /// The number of states.
     pub fn states(&self) -> usize {
-        self.rewards[0].len()
+        self.choices.len() / 2
     }
 
     /// The weight of each step's reward against the one before.
@@ -99,33 +118,48 @@ impl Arm {
     }
 
     /// What an action pays in a state.
+    #[inline]
     pub fn reward(&self, state: usize, action: Action) -> f64 {
-        self.rewards[action as usize][state]
+        self.choices[2 * state + action as usize].0
     }
 
     /// The states that can come next, each with its chance.
+    #[inline]
     pub fn moves(&self, state: usize, action: Action) -> &[(usize, f64)] {
-        &self.moves[action as usize][state]
+        let choice = 2 * state + action as usize;
+        &self.moves[self.choices[choice].1..self.choices[choice + 1].1]
+    }
+
+    /// The number of moves with a chance above zero, over all states and both actions.
+    pub(crate) fn size(&self) -> usize {
+        self.moves.len()
     }
 
     /// The mean of `values` over the next state.
+    #[inline]
     pub(crate) fn expected(&self, state: usize, action: Action, values: &[f64]) -> f64 {
         self.moves(state, action).iter().map(|&(next, chance)| chance * values[next]).sum()
     }
 
     pub(crate) fn sample(&self, state: usize, action: Action, rng: &mut impl Rng) -> usize {
+        let is_certain = self.moves(state, action).len() == 1;
+        self.next(state, action, if is_certain { 0.0 } else { rng.random() })
+    }
+
+    /// The next state, given a draw from 0 to 1.
+    #[inline]
+    pub(crate) fn next(&self, state: usize, action: Action, mut luck: f64) -> usize {
         let moves = self.moves(state, action);
         let (others, last) = (&moves[..moves.len() - 1], moves[moves.len() - 1].0);
-        let mut left: f64 = if others.is_empty() { 0.0 } else { rng.random() };
         let drawn = others.iter().find(|(_, chance)| {
-            left -= chance;
-            left < 0.0
+            luck -= chance;
+            luck < 0.0
         });
         drawn.map_or(last, |&(next, _)| next)
     }
 
     pub(crate) fn is_deterministic(&self) -> bool {
-        self.moves.iter().flatten().all(|moves| moves.len() == 1)
+        self.size() == 2 * self.states()
     }
 
     /// The largest magnitude of a reward, or 1 if nothing pays.
@@ -135,9 +169,15 @@ impl Arm {
 
     /// The same over several arms.
     pub(crate) fn shared_scale(arms: &[Self]) -> f64 {
-        let rewards = arms.iter().flat_map(|arm| arm.rewards.iter().flatten());
-        let largest = rewards.fold(0.0, |most, reward| reward.abs().max(most));
-        if largest > 0.0 { largest } else { 1.0 }
+        reward_scale(arms.iter().flat_map(|arm| arm.choices.iter().map(|(reward, _)| reward)))
+    }
+}
+
+impl From<&Arm> for ArmFile {
+    fn from(arm: &Arm) -> Self {
+        let Matrices { discount, moves, rewards: [r0, r1] } = arm.matrices();
+        let [p0, p1] = moves.map(|moves| moves.chunks(arm.states()).map(Vec::from).collect());
+        Self { discount, p0, p1, r0, r1, ..Self::default() }
     }
 }
 
@@ -148,26 +188,10 @@ fn check_length(place: impl std::fmt::Display, found: usize, states: usize) -> R
     Err(Error::invalid(place, format!("has {found} entries, and `P0` has {states} rows")))
 }
 
-fn sparse_rows(
-    key: &str,
-    matrix: &[Vec<f64>],
-    states: usize,
-) -> Result<Vec<Vec<(usize, f64)>>, Error> {
+fn flatten(key: &str, matrix: Vec<Vec<f64>>, states: usize) -> Result<Vec<f64>, Error> {
     check_length(key, matrix.len(), states)?;
-    let sparse = |(state, row): (usize, &Vec<f64>)| {
+    for (state, row) in matrix.iter().enumerate() {
         check_length(format_args!("{key}[{state}]"), row.len(), states)?;
-        if let Some(next) = row.iter().position(|chance| !(0.0..=1.0 + ROW_SLACK).contains(chance))
-        {
-            let fault = format!("is {}, and a chance is from 0 to 1", row[next]);
-            return Err(Error::invalid(format!("{key}[{state}][{next}]"), fault));
-        }
-        let sum: f64 = row.iter().sum();
-        if (sum - 1.0).abs() > ROW_SLACK {
-            // The user's decimals add up to 0.9 where their floats give 0.8999999999999999.
-            let sum = (sum * 1e12).round() / 1e12;
-            return Err(Error::invalid(format!("{key}[{state}]"), format!("sums to {sum}, not 1")));
-        }
-        Ok(row.iter().map(|chance| chance / sum).enumerate().filter(|(_, p)| *p > 0.0).collect())
-    };
-    matrix.iter().enumerate().map(sparse).collect()
+    }
+    Ok(matrix.concat())
 }

@@ -34,6 +34,23 @@ pub enum Error {
     /// A solver could not reach an answer that it could vouch for.
     #[error("{0}")]
     Numerical(String),
+    /// The average reward would depend on where an arm starts.
+    #[error(
+        "the arm splits into separate chains under some policy, so it has no one long-run average \
+         reward; use a discount below 1"
+    )]
+    Split,
+    /// One arm of many is at fault.
+    #[error("arm {arm}: {cause}")]
+    InArm {
+        /// Its name, or its number from 0.
+        arm: String,
+        /// What is wrong with it.
+        cause: Box<Error>,
+    },
+    /// A log or another table is at fault, in the file and the row that are named.
+    #[error(transparent)]
+    Table(#[from] nonvol_table::Error),
     /// Training left a network unusable.
     #[error("training diverged on arm {arm} with seed {seed} by episode {episode}: {cause}")]
     Diverged {
@@ -55,6 +72,10 @@ pub enum Error {
 }
 
 impl Error {
+    pub(crate) fn of_arm(self, arm: impl Display) -> Self {
+        Self::InArm { arm: arm.to_string(), cause: Box::new(self) }
+    }
+
     pub(crate) fn invalid(place: impl Display, fault: impl Display) -> Self {
         Self::Invalid { place: place.to_string(), fault: fault.to_string() }
     }

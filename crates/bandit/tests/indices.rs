@@ -1,6 +1,9 @@
 //! Exact indices against stored answers, closed forms and brute force.
 
-use nonvol_bandit::{Action, Arm, ArmFile, Recovering, Theta, Witness, whittle_indices};
+use nonvol_bandit::{
+    Action, Arm, ArmFile, Error, Matrices, Recovering, Theta, Witness, whittle_batch,
+    whittle_indices,
+};
 use proptest::{prelude::*, test_runner::RngSeed};
 use rand::{RngExt, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;
@@ -93,7 +96,7 @@ fn sparse_arms_agree_with_brute_force_whether_indexable_or_not() {
 }
 
 #[test]
-fn an_arm_that_fills_the_update_queue_twice_agrees_with_brute_force() {
+fn an_arm_that_fills_the_update_queue_agrees_with_brute_force() {
     assert!(check_by_brute_force(&random_arm(150, 12, 0.7, 1)));
 }
 
@@ -119,6 +122,67 @@ proptest! {
 }
 
 #[test]
+fn a_stack_gives_what_its_arms_give_alone() {
+    let arms: Vec<_> = (0..600).map(|seed| random_arm(4, 1, 0.9, seed)).collect();
+    let dense: Vec<_> = arms.iter().map(Arm::matrices).collect();
+    let join = |part: &dyn Fn(&Matrices) -> Vec<f64>| dense.iter().flat_map(part).collect();
+    let mut stack = Matrices {
+        discount: 0.9,
+        moves: [0, 1].map(|action| join(&|arm| arm.moves[action].clone())),
+        rewards: [0, 1].map(|action| join(&|arm| arm.rewards[action].clone())),
+    };
+    let mut indices = vec![0.0; 600 * 4];
+    whittle_batch(stack.view(), 4, &mut indices).unwrap();
+    assert!(indices.iter().any(|index| index.is_nan()));
+    for (arm, found) in arms.iter().zip(indices.chunks(4)) {
+        let found = Some(found.to_vec()).filter(|found| !found.iter().all(|index| index.is_nan()));
+        assert_eq!(whittle_indices(arm).unwrap().indices, found);
+    }
+    stack.moves[1][16 * 599 + 4] += 0.5;
+    let error = whittle_batch(stack.view(), 4, &mut indices).unwrap_err().to_string();
+    assert!(error.starts_with("arm 599: `P1[1]"), "{error}");
+}
+
+#[test]
+fn the_average_reward_has_the_limit_of_the_discounted_indices() {
+    for (states, seed) in [(2, 0), (7, 1), (60, 2), (300, 3)] {
+        let [average, discounted] = [1.0, 1.0 - 1e-8]
+            .map(|discount| whittle_indices(&random_arm(states, 40, discount, seed)).unwrap());
+        for (average, discounted) in
+            average.indices.unwrap().iter().zip(discounted.indices.unwrap())
+        {
+            assert!((average - discounted).abs() < 1e-6, "{states}: {average} {discounted}");
+        }
+    }
+}
+
+#[test]
+fn recovering_arms_have_their_average_reward_indices_even_when_they_tie() {
+    for rate in [0.01, 0.2, 0.8, 1.0, 1.5, 2.0, 5.0, 50.0] {
+        let theta = vec![Theta(1.0, rate)];
+        let problem = Recovering { theta, discount: 1.0, ..Default::default() }.problem().unwrap();
+        let reward = |z: f64| 1.0 - (-rate * z.min(20.0)).exp();
+        for (z, index) in (1..).map(f64::from).zip(indices_of(problem.arm(0))) {
+            assert!((index - reward(z) + z * (reward(z + 1.0) - reward(z))).abs() < 1e-5, "{rate}");
+        }
+    }
+}
+
+fn indices_of(arm: &Arm) -> Vec<f64> {
+    whittle_indices(arm).unwrap().indices.unwrap()
+}
+
+#[test]
+fn an_arm_that_splits_has_no_average_reward() {
+    let (stay, mix) = (vec![vec![1.0, 0.0], vec![0.0, 1.0]], vec![vec![0.5; 2]; 2]);
+    for (p0, p1) in [(&stay, &stay), (&stay, &mix), (&mix, &stay)] {
+        let (p0, p1, r0, r1) = (p0.clone(), p1.clone(), vec![0.0, 1.0], vec![0.3, 1.0]);
+        let arm = Arm::new(ArmFile { discount: 1.0, p0, p1, r0, r1, ..Default::default() });
+        assert!(matches!(whittle_indices(&arm.unwrap()), Err(Error::Split)));
+    }
+}
+
+#[test]
 fn a_bad_file_is_refused_at_its_fault() {
     let good = r#"{"discount":0.9,"P0":[[0.9,0.1],[0.3,0.7]],
         "P1":[[0.4,0.6],[0.05,0.95]],"R0":[0,1],"R1":[2,3]}"#;
@@ -131,7 +195,7 @@ fn a_bad_file_is_refused_at_its_fault() {
         ("[2,3]", "[2,1e200]", "`R1[1]` is 1e200"),
         ("[0,1]", "[0]", "`R0` has 1 entries, and `P0` has 2 rows"),
         ("0.05,0.95", "1", "`P1[1]` has 1 entries"),
-        (":0.9", ":1", "`discount` is 1,"),
+        (":0.9", ":1.5", "`discount` is 1.5,"),
         (":0.9", ":0", "`discount` is 0,"),
         ("[[0.9,0.1],[0.3,0.7]]", "[]", "`the number of rows in P0` is 0"),
         ("R1", "r1", "unknown field `r1`"),

@@ -2,7 +2,7 @@
 
 use nonvol_bandit::{
     Action, Arm, Error, Member, Policy, Problem, Recovering, Simulation, Theta, lp_bound, policies,
-    simulate, simulate_with,
+    priorities, simulate, simulate_with,
 };
 use proptest::{prelude::*, test_runner::RngSeed};
 
@@ -67,8 +67,24 @@ fn the_optimum_of_random_arms_is_that_of_exhaustive_search() {
     let optimal = simulate(&problem, "optimal", &simulation).unwrap().tdr;
     assert!((optimal - exhaustive(&problem, &[0, 1, 0], 3)).abs() < 1e-12);
     assert!(optimal <= lp_bound(&problem, &simulation).unwrap() + 1e-9);
-    let refusal = simulate(&problem, "whittle", &simulation).unwrap_err();
-    assert!(refusal.to_string().contains("is not indexable"), "{refusal}");
+}
+
+#[test]
+fn arms_with_no_index_are_ranked_at_a_price_and_come_close_to_the_bound() {
+    for json in [
+        include_str!("reference/nonindexable_3.json"),
+        include_str!("reference/nonindexable_5.json"),
+        include_str!("reference/nonindexable_12.json"),
+    ] {
+        let members = (0..300).map(|arm| Member { class: 0, start: arm % 3 }).collect();
+        let problem = Problem::new(vec![Arm::parse(json).unwrap()], members).unwrap();
+        assert_eq!(priorities(&problem, 100).unwrap().lagrangian.unwrap().arms, 300);
+        let simulation = Simulation::new(100, 60);
+        let [random, ranked] =
+            ["random", "whittle"].map(|name| simulate(&problem, name, &simulation).unwrap().tdr);
+        let share = (ranked - random) / (lp_bound(&problem, &simulation).unwrap() - random);
+        assert!(share > 0.9, "{share}");
+    }
 }
 
 #[test]

@@ -1,10 +1,8 @@
-//! Plays the arms with the highest exact Whittle indices.
+//! Plays the arms with the highest exact Whittle indices, or Lagrangian ones where there are none.
 
 use super::{Built, ranking};
-use crate::{Problem, Simulation, Whittle};
+use crate::{Problem, Simulation, priorities};
 
 pub(super) fn build<'a>(problem: &'a Problem, simulation: &Simulation) -> Built<'a> {
-    let classes = problem.classes().iter().enumerate();
-    let table = classes.map(|(class, arm)| Whittle::required(class, arm));
-    ranking::by_table(problem, simulation, table.collect::<Result<_, _>>()?)
+    ranking::by_table(problem, simulation, priorities(problem, simulation.select)?.table)
 }
