@@ -1,7 +1,7 @@
 //! The command line. It fills a command's options, runs it and prints its results.
 
-use crate::Error;
 use crate::commands::{self, GROUPS};
+use crate::{Error, threads};
 use clap::{Arg, ArgMatches, CommandFactory, FromArgMatches, Parser, value_parser};
 use clap_complete::Shell;
 use itertools::Itertools;
@@ -10,9 +10,6 @@ use std::ffi::OsString;
 use std::io::{self, ErrorKind, Write};
 use std::path::PathBuf;
 use std::sync::OnceLock;
-
-/// The most threads that can be asked for.
-pub const MOST_THREADS: u16 = 1024;
 
 const COMPLETIONS: &str = "completions";
 
@@ -36,7 +33,7 @@ struct Common {
     report: Option<PathBuf>,
     /// Threads to use; results do not depend on it [default: all cores]
     #[arg(long, global = true, value_name = "N", help_heading = "Common options")]
-    #[arg(value_parser = value_parser!(u16).range(1..=MOST_THREADS.into()))]
+    #[arg(value_parser = value_parser!(u16).range(1..=threads::MOST.into()))]
     threads: Option<u16>,
 }
 

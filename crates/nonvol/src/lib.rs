@@ -38,7 +38,9 @@ pub mod record;
 pub mod recordings;
 pub mod replay;
 pub mod reproduce;
+pub mod sweep;
 pub mod syndrome;
+pub mod threads;
 pub mod trace;
 mod wear_map;
 

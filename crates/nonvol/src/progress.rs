@@ -25,6 +25,11 @@ impl Deref for Bar {
     }
 }
 
+/// Says whether this thread's bars are hidden, as when it does a part of what another bar shows.
+pub(crate) fn hide(is_hidden: bool) {
+    IS_HIDDEN.set(is_hidden);
+}
+
 /// A bar for `total` units of work, or a spinner if that is unknown. It clears itself when dropped.
 pub(crate) fn bar(task: &'static str, total: Option<u64>) -> Bar {
     let template = match total {

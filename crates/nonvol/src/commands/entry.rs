@@ -57,8 +57,9 @@ impl Entry {
             }
             false => argument,
         };
-        let parser = self.parser().mut_args(name).no_binary_name(true).disable_help_flag(true);
+        let parser = self.parser().no_binary_name(true).disable_help_flag(true);
         let parameters = parser.get_arguments().map(Parameter::of).collect_vec();
+        let parser = parser.mut_args(|argument| name(argument).value_delimiter(None));
         let mut words = Vec::new();
         for (key, value) in options {
             words.extend(self.find(&parameters, key)?.words(value)?);

@@ -7,7 +7,7 @@ use serde::Serialize;
 use serde_json::Value;
 use std::any::TypeId;
 use std::num::NonZero;
-use std::{ffi::OsString, path::PathBuf, slice};
+use std::{ffi::OsString, path::PathBuf};
 
 /// What an option takes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -48,6 +48,8 @@ pub struct Parameter {
     pub help: String,
     #[serde(skip)]
     long: String,
+    #[serde(skip)]
+    delimiter: Option<char>,
 }
 
 fn kind(argument: &Arg) -> Kind {
@@ -88,6 +90,7 @@ impl Parameter {
             is_positional: argument.is_positional(),
             help,
             long: long.into(),
+            delimiter: argument.get_value_delimiter(),
         }
     }
 
@@ -98,25 +101,37 @@ impl Parameter {
 
     /// A value as it would be typed.
     pub(super) fn words(&self, value: &Value) -> Result<Vec<String>, Error> {
-        let Self { name, long, .. } = self;
-        let refuse = |what| Error::Usage(format!("`{name}` takes {what}, and not {value}"));
-        let items = match (value, self.kind) {
-            (Value::Null, _) | (Value::Bool(false), Kind::Flag) => &[],
-            (Value::Bool(true), Kind::Flag) => return Ok(vec![format!("--{long}")]),
-            (_, Kind::Flag) => return Err(refuse("true or false")),
-            (Value::Array(items), _) if self.is_list => items.as_slice(),
-            _ => slice::from_ref(value),
-        };
-        let word = |item: &Value| match item {
-            Value::String(text) => Ok(format!("--{long}={text}")),
+        let long = &self.long;
+        match (self.kind, value) {
+            (Kind::Flag, Value::Null | Value::Bool(false)) => Ok(Vec::new()),
+            (Kind::Flag, Value::Bool(true)) => Ok(vec![format!("--{long}")]),
+            (Kind::Flag, _) => Err(self.refusal(value, "true or false")),
+            _ => Ok(self.items(value)?.iter().map(|item| format!("--{long}={item}")).collect()),
+        }
+    }
+
+    /// The text of each item in a value. A single text is split at commas as on the command line,
+    /// but one in a list stays whole.
+    pub(crate) fn items(&self, value: &Value) -> Result<Vec<String>, Error> {
+        let text = |item: &Value| match item {
+            Value::String(text) => Ok(text.clone()),
             // Rust writes no exponent, so 1e6 can be a count.
-            Value::Number(number) => match number.as_f64().filter(|_| number.is_f64()) {
-                Some(number) => Ok(format!("--{long}={number}")),
-                None => Ok(format!("--{long}={number}")),
-            },
-            _ if self.is_list => Err(refuse("a list of texts or numbers")),
-            _ => Err(refuse("one text or number")),
+            Value::Number(number) => Ok(match number.as_f64().filter(|_| number.is_f64()) {
+                Some(number) => number.to_string(),
+                None => number.to_string(),
+            }),
+            _ if self.is_list => Err(self.refusal(value, "a list of texts or numbers")),
+            _ => Err(self.refusal(value, "one text or number")),
         };
-        items.iter().map(word).collect()
+        match (value, self.delimiter) {
+            (Value::Null, _) => Ok(Vec::new()),
+            (Value::String(text), Some(comma)) => Ok(text.split(comma).map(Into::into).collect()),
+            (Value::Array(items), _) if self.is_list => items.iter().map(text).collect(),
+            _ => Ok(vec![text(value)?]),
+        }
+    }
+
+    fn refusal(&self, value: &Value, what: &str) -> Error {
+        Error::Usage(format!("`{}` takes {what}, and not {value}", self.name))
     }
 }
