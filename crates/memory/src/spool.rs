@@ -42,6 +42,7 @@ impl<T: Pod> Pieces<'_, T> {
     const BYTES: usize = 128 << 10;
 
     pub fn read(&mut self) -> io::Result<Option<&[T]>> {
+        nonvol_interrupt::check();
         let len =
             (self.range.end - self.range.start).min((Self::BYTES / size_of::<T>()) as u64) as usize;
         if len == 0 {

@@ -58,7 +58,12 @@ pub trait Command: Sized {
         }
         let page = Output::create(path, self.inputs(), Access::Usual)?;
         let results = self.for_page().run()?;
-        page.commit_text(&results.page().html(&format!("nonvol {}", Self::NAME)))?;
+        page.commit_text(&html::<Self>(&results))?;
         Ok(results)
     }
+}
+
+/// The page of a command's results.
+pub(crate) fn html<C: Command>(results: &C::Results) -> String {
+    results.page().html(&format!("nonvol {}", C::NAME))
 }

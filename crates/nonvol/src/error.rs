@@ -22,6 +22,13 @@ impl Error {
         }
     }
 
+    /// The operating system's number for the cause, if it gave one. Errors come here as text, in
+    /// which `std` has put that number last.
+    pub fn os_code(&self) -> Option<i32> {
+        let Self::Input(text) = self else { return None };
+        text.strip_suffix(')')?.rsplit_once("(os error ")?.1.parse().ok()
+    }
+
     /// Makes errors that blame a file.
     pub(crate) fn in_file<E: Display>(path: &Path) -> impl Fn(E) -> Self + Copy {
         move |cause| Self::Input(format!("{}: {cause}", path.display()))

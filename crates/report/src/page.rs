@@ -40,14 +40,23 @@ impl Page {
 
     /// The whole file.
     pub fn html(&self, title: &str) -> String {
+        self.render(Some(printable(title)))
+    }
+
+    /// Its tables and plots alone, to stand in another page such as a notebook.
+    pub fn fragment(&self) -> String {
+        self.render(None)
+    }
+
+    fn render(&self, title: Option<String>) -> String {
         #[derive(Serialize)]
         struct Context<'a> {
-            title: String,
+            title: Option<String>,
             version: &'a str,
             blocks: &'a [Block],
         }
         let version = env!("CARGO_PKG_VERSION");
-        let context = Context { title: printable(title), version, blocks: &self.blocks };
+        let context = Context { title, version, blocks: &self.blocks };
         let environment = Environment::new();
         // The name's ending is what turns escaping on.
         let template = environment.render_named_str("page.html", TEMPLATE, Serde(&context));

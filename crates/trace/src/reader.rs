@@ -167,6 +167,7 @@ impl Reader {
     }
 
     fn refill(&mut self) -> Result<(), Error> {
+        nonvol_interrupt::check();
         self.requests.clear();
         if !self.failed
             && let Err(cause) = self.decode()

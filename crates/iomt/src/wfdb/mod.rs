@@ -67,6 +67,8 @@ impl Signal {
 pub struct Record {
     /// The path of its header.
     pub header: PathBuf,
+    /// The paths of all its files, with that of the annotations even if there are none.
+    pub files: Vec<PathBuf>,
     /// Samples per second.
     pub rate: f64,
     /// Its signals, whose checksums held.
@@ -122,7 +124,9 @@ impl Record {
         if ends.any(|seconds| seconds > MOST_DAYS * 86_400.0) {
             return Err(Error::new(&header, format!("the record lasts over {MOST_DAYS} days")));
         }
-        Ok(Self { header, rate, signals, beats, bytes })
+        let signal_files = entries.iter().map(|entry| header.with_file_name(&entry.file));
+        let files = [header.clone(), notes].into_iter().chain(signal_files).collect();
+        Ok(Self { header, files, rate, signals, beats, bytes })
     }
 
     /// The first signal whose label does not say that it is something other than an ECG.

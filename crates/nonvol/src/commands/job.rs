@@ -1,7 +1,8 @@
 //! The options and the results of any command, each behind one type.
 
-use crate::{Command, Error};
-use nonvol_report::{Format, Page, Report, Table};
+use crate::output::{Access, Output};
+use crate::{Command, Error, command};
+use nonvol_report::{Format, Report, Table};
 use serde_json::Value;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
@@ -26,8 +27,8 @@ pub trait Outcome: Send + Sync {
     /// As [`Report::tables`].
     fn tables(&self) -> Vec<Table>;
 
-    /// As [`Report::page`].
-    fn page(&self) -> Page;
+    /// Writes its page, which lacks the plots that need [`Command::for_page`].
+    fn write_page(&self, path: &Path) -> Result<(), Error>;
 
     /// As [`Report::write`].
     fn write(&self, format: Format, out: &mut dyn Write) -> io::Result<()>;
@@ -67,30 +68,37 @@ impl<C: Command<Results: Send + Sync> + Send + 'static> Job for C {
     }
 
     fn run(self: Box<Self>, page: Option<&Path>) -> Result<Box<dyn Outcome>, Error> {
-        Ok(Box::new(ResultsOf::<C>(self.run_with_page(page)?)))
+        let files = Command::inputs(&*self).into_iter().chain(self.output());
+        let files = files.filter_map(|path| std::path::absolute(path).ok()).collect();
+        Ok(Box::new(ResultsOf::<C> { files, results: self.run_with_page(page)? }))
     }
 }
 
-struct ResultsOf<C: Command>(C::Results);
+struct ResultsOf<C: Command> {
+    results: C::Results,
+    /// What the command read and wrote, which no page may replace.
+    files: Vec<PathBuf>,
+}
 
 impl<C: Command<Results: Send + Sync>> Outcome for ResultsOf<C> {
     fn tables(&self) -> Vec<Table> {
-        self.0.tables()
+        self.results.tables()
     }
 
-    fn page(&self) -> Page {
-        self.0.page()
+    fn write_page(&self, path: &Path) -> Result<(), Error> {
+        let page = Output::create(path, &self.files, Access::Usual)?;
+        page.commit_text(&command::html::<C>(&self.results))
     }
 
     fn write(&self, format: Format, out: &mut dyn Write) -> io::Result<()> {
-        self.0.write(format, out)
+        self.results.write(format, out)
     }
 
     fn exit_status(&self) -> Option<u8> {
-        C::exit_status(&self.0)
+        C::exit_status(&self.results)
     }
 
     fn shortfall(&self) -> Option<Error> {
-        C::shortfall(&self.0)
+        C::shortfall(&self.results)
     }
 }

@@ -7,10 +7,13 @@
 //! # Ok::<(), nonvol::Error>(())
 //! ```
 
+mod by_name;
 mod entry;
 mod job;
 mod parameter;
 
+pub(crate) use by_name::find;
+pub use by_name::options;
 pub use entry::Entry;
 pub use job::{Job, Outcome};
 pub use parameter::{Kind, Parameter};

@@ -47,6 +47,11 @@ impl Signals {
         Ok(self.wfdb.as_deref().map(Record::open).transpose()?)
     }
 
+    /// The record's files. One that does not open gives no result that could go stale.
+    fn files(&self) -> Vec<PathBuf> {
+        self.open().ok().flatten().map(|record| record.files).unwrap_or_default()
+    }
+
     /// The words that run a program on these signals in a process of its own.
     fn command_line(&self, nonvol: Option<&Path>, program: &Named) -> Result<Vec<OsString>, Error> {
         let mut words = match (nonvol, cli::LAUNCHER.get()) {

@@ -70,6 +70,10 @@ impl Command for Options {
         self.signals.wfdb.as_deref().into_iter().collect()
     }
 
+    fn sources(&self) -> Vec<PathBuf> {
+        self.signals.files()
+    }
+
     fn output(&self) -> Option<&Path> {
         self.sampling.output.as_deref()
     }

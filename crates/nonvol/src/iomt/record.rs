@@ -92,6 +92,10 @@ impl Command for Options {
         self.signals.wfdb.as_deref().into_iter().collect()
     }
 
+    fn sources(&self) -> Vec<PathBuf> {
+        self.signals.files()
+    }
+
     fn output(&self) -> Option<&Path> {
         Some(&self.output)
     }

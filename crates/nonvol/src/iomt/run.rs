@@ -6,7 +6,7 @@ use itertools::Itertools;
 use nonvol_iomt::{Input, Measure};
 use nonvol_report::{Report, Table, number};
 use serde::{Deserialize, Serialize};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 /// The options of `nonvol iomt run`.
@@ -76,6 +76,7 @@ pub fn run(options: &Options) -> Result<Results, Error> {
             (Instant::now(), Input { record: record.as_ref(), seed: signals.seed });
         let left = || (options.duration - start.elapsed().as_secs_f64()).max(0.0);
         let measures = loop {
+            nonvol_interrupt::check();
             let began = Instant::now();
             let measures = (program.run)(input)?;
             let failed = measures.iter().find(|measure| record.is_none() && !measure.passed());
@@ -117,6 +118,10 @@ impl Command for Options {
 
     fn inputs(&self) -> Vec<&Path> {
         self.signals.wfdb.as_deref().into_iter().collect()
+    }
+
+    fn sources(&self) -> Vec<PathBuf> {
+        self.signals.files()
     }
 }
 

@@ -179,6 +179,7 @@ pub(super) fn sample(
         Process::new(root).and_then(|root| add_holdings(&root, &root.stat()?, &mut family.latest));
     let (mut last, mut is_running) = (Duration::ZERO, true);
     while is_running {
+        nonvol_interrupt::check();
         // Rows keep to the clock, unless reading them takes longer than an interval.
         let due = interval * (start.elapsed().div_duration_f64(interval) as u32 + 1);
         is_running = ended.recv_timeout(due.saturating_sub(start.elapsed()))

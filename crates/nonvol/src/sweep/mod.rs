@@ -17,7 +17,7 @@ pub use point::Point;
 pub use results::{Failure, Results};
 
 use crate::output::{Access, Output};
-use crate::{Command, Error, progress, threads};
+use crate::{Command, Error, command, progress, threads};
 use itertools::Itertools;
 use nonvol_interrupt::Interrupt;
 use nonvol_report::{Format, Report};
@@ -128,7 +128,7 @@ impl Sweep {
             results.write(format, &mut file).map_err(Error::in_file(self.store.folder()))?;
             file.commit()?;
         }
-        page.commit_text(&results.page().html("nonvol sweep"))?;
+        page.commit_text(&command::html::<Self>(&results))?;
         Ok(results)
     }
 

@@ -108,7 +108,9 @@ impl Plan {
             section.into_iter().map(move |(key, value)| (key, value, varies))
         });
         for (key, value, varies) in entries.sorted_by_key(|(key, ..)| key.span().start) {
-            let name = &command.find(&parameters, key.get_ref()).map_err(fault_at(&key))?.name;
+            let name = &commands::find(command.name, &parameters, key.get_ref())
+                .map_err(fault_at(&key))?
+                .name;
             if named.contains(&name) {
                 return Err(fault_at(&key)(format!("`{name}` is given twice")));
             }

@@ -118,6 +118,10 @@ impl Process {
 
 impl Drop for Process {
     fn drop(&mut self) {
+        // Work that is interrupted does not wait for the program to finish by itself.
+        if thread::panicking() {
+            self.terminate();
+        }
         let _ = self.watch(|| ()).join();
         CAUGHT.count(-1);
         self.signals.close();

@@ -91,6 +91,7 @@ impl Recording {
         self.events.clear();
         let (Window { skip, workers_only, .. }, end) = (self.window, self.end());
         while let Some(pipe) = self.pipe.as_mut().filter(|_| self.events.is_empty()) {
+            nonvol_interrupt::check();
             let read = match pipe.file.read(&mut self.buffer[self.held..]) {
                 Err(error) if error.kind() == io::ErrorKind::Interrupted => continue,
                 read => read.map_err(Error::about(&self.name))?,

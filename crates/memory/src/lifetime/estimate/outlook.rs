@@ -96,6 +96,7 @@ impl Outlook<'_> {
             let time = (early * 1.04).min((early * late).sqrt());
             let (dead, alive): (Vec<_>, Vec<_>) = open
                 .par_iter()
+                .inspect(|_| nonvol_interrupt::check())
                 .map_init(
                     || Judge::new(self),
                     |judge, &frame| (has_failed(judge, frame, time), frame),
@@ -122,6 +123,7 @@ impl Outlook<'_> {
             let mut judge = Judge::new(self);
             let mut first = None;
             for host in hosts {
+                nonvol_interrupt::check();
                 let stays;
                 (stays, rest) =
                     rest.split_at(rest.iter().take_while(|stay| stay.host == host).count());

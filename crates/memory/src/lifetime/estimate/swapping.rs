@@ -31,6 +31,7 @@ pub(super) fn failure(
         while let Some(time) =
             history.next_tick(&paging).filter(|_| (paging.clock.time as f64) < goal)
         {
+            nonvol_interrupt::check();
             history.work += TICK_WORK + study.lap.pages.written.len() as u64;
             paging.tick(time, |paging, frames, _| history.note(paging, frames))?;
         }
