@@ -25,6 +25,7 @@ mod cells;
 mod converter;
 mod counts;
 mod error;
+pub mod fit;
 mod layout;
 mod noise;
 mod pairs;

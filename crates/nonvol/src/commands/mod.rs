@@ -46,6 +46,7 @@ pub const ALL: &[Entry] = &[
     entry::<crate::bandit::train::Options>("Learn each arm's index on a simulated crossbar\n\ntuned assumes that a play resets the arm. paper does not beat round-robin in its usual 250 episodes."),
     entry::<crate::crossbar::solve::Options>("Find the exact currents of an array whose wires have resistance"),
     entry::<crate::sweep::Options>("Run any command over a grid of options, and show the trade-offs\n\nEach finished point is stored at once, so the same command goes on after a kill."),
+    entry::<crate::crossbar::fit::Options>("Turn measured pulses or retention into a device file"),
     entry::<crate::reproduce::Options>("Test a paper's claims against the simulation"),
 ];
 

@@ -1,3 +1,4 @@
 //! `nonvol crossbar`: what an analog array does to a computation.
 
+pub mod fit;
 pub mod solve;

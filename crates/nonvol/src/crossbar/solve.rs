@@ -144,7 +144,7 @@ fn losses(cells: &[f64], effective: &[f64], rows: usize, columns: usize) -> Vec<
         let (held, lost) = &mut sums[at / columns / patch][at % columns / patch];
         (*held, *lost) = (*held + cell, *lost + (cell - effective));
     }
-    let share = |&(held, lost): &(f64, f64)| (held > 0.0).then(|| lost / held);
+    let share = |&(held, lost): &(f64, f64)| (held > 0.0).then(|| (lost / held).max(0.0));
     sums.iter().map(|row| row.iter().map(share).collect()).collect()
 }
 
@@ -202,7 +202,8 @@ impl Report for Results {
         });
         let scale = Axis::linear("lost").spelt(number::percent);
         let losses = Plot::heat("Conductance lost to the wires", axes, scale, self.losses.clone())
-            .caption("Rows are driven from the left, and columns are read at the bottom.");
+            .caption("Rows are driven from the left, and columns are read at the bottom. A weak cell that \
+                 gains from sneak paths is shown as losing nothing.");
         Page::default().plots([currents, losses]).tables(self.tables())
     }
 }
