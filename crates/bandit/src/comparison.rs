@@ -4,7 +4,7 @@
 //! and every price is listed with its basis.
 
 use crate::{Cost, Error, Recovering, Run, Training, train};
-use nonvol_device::{Analog, Device, Processor, Source, Sources};
+use nonvol_device::{Analog, Device, Figure, Processor};
 use serde::Serialize;
 
 /// Every platform's costs, and the figures behind them.
@@ -31,33 +31,10 @@ pub struct Platform {
     pub inference: Cost,
 }
 
-/// One price and its origin.
-#[derive(Clone, Debug, PartialEq, Serialize)]
-pub struct Figure {
-    /// The device's name.
-    pub platform: String,
-    /// The figure's key in the device file, which ends in its unit.
-    pub key: &'static str,
-    /// The figure. It is `None` for `programming`, the model that sets the number of pulses.
-    pub value: Option<f64>,
-    /// Whether it was measured, derived or assumed, and by whom.
-    #[serde(flatten)]
-    pub source: Source,
-}
-
 impl Comparison {
     /// The costs of a recipe on a platform.
     pub fn of(&self, platform: &str, recipe: &str) -> Option<&Platform> {
         self.platforms.iter().find(|row| row.platform == platform && row.recipe == recipe)
-    }
-
-    fn cite(&mut self, platform: &str, sources: &Sources, figures: &[(&'static str, Option<f64>)]) {
-        self.figures.extend(figures.iter().map(|&(key, value)| Figure {
-            platform: platform.into(),
-            key,
-            value,
-            source: sources.of(key),
-        }));
     }
 
     fn price(&mut self, platform: &str, run: &Run, on: (&Analog, &Processor)) -> Result<(), Error> {
@@ -87,14 +64,7 @@ pub fn compare(recovering: &Recovering, training: &Training) -> Result<Compariso
         for recipe in ["paper", "tuned"] {
             comparison.price(name, &median_run(recipe, name)?, (&device, &host))?;
         }
-        let figures = [
-            ("mac_energy_pj", Some(device.mac_energy_pj.0)),
-            ("product_latency_ns", Some(device.product_latency_ns.0)),
-            ("pulse_energy_pj", Some(device.pulse_energy_pj.0)),
-            ("pulse_latency_ns", Some(device.pulse_latency_ns.0)),
-            ("programming", None),
-        ];
-        comparison.cite(name, &device.sources, &figures);
+        comparison.figures.extend(device.prices());
     }
     let (digital, unused) = (median_run("backprop", "rram")?, Analog::load("rram")?);
     for name in ["cpu", "gpu"] {
@@ -105,7 +75,7 @@ pub fn compare(recovering: &Recovering, training: &Training) -> Result<Compariso
             ("mac_latency_ns", Some(processor.mac_latency_ns.0)),
             ("launch_latency_ns", Some(processor.launch_latency_ns.0)),
         ];
-        comparison.cite(name, &processor.sources, &figures);
+        comparison.figures.extend(processor.sources.cite(name, &figures));
     }
     Ok(comparison)
 }

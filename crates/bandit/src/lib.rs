@@ -44,11 +44,12 @@ mod whittle;
 
 pub use arm::{Action, Arm, ArmFile};
 pub use bound::lp_bound;
-pub use comparison::{Comparison, Figure, Platform, compare};
+pub use comparison::{Comparison, Platform, compare};
 pub use cost::Cost;
 pub use error::Error;
 pub use matrices::Matrices;
 pub use model::Model;
+pub use nonvol_device::Figure;
 pub use policy::{Policy, policies};
 pub use priority::{Lagrangian, Priorities, priorities};
 pub use problem::{Member, Problem};

@@ -1,6 +1,6 @@
 //! Cells that store a conductance. Conductances are in microsiemens, which keys spell `_us`.
 
-use crate::{Curve, Drift, Flicker, Programming, Stuck, Wear};
+use crate::{Curve, Drift, Figure, Flicker, Programming, Stuck, Wear};
 use crate::{Device, Nanoseconds, Picojoules, Sources, file::check_amounts};
 use serde::{Deserialize, Serialize};
 
@@ -59,6 +59,18 @@ pub struct Analog {
 }
 
 impl Analog {
+    /// The figures that energy and time rest on.
+    pub fn prices(&self) -> Vec<Figure> {
+        let figures = [
+            ("mac_energy_pj", Some(self.mac_energy_pj.0)),
+            ("product_latency_ns", Some(self.product_latency_ns.0)),
+            ("pulse_energy_pj", Some(self.pulse_energy_pj.0)),
+            ("pulse_latency_ns", Some(self.pulse_latency_ns.0)),
+            ("programming", None),
+        ];
+        self.sources.cite(&self.name, &figures)
+    }
+
     /// The variance of one read in µS², `time_s` after programming, as a function of what the cell
     /// held then and what it holds now.
     pub fn read_variance(&self, time_s: f64) -> impl Fn(f32, f32) -> f32 {

@@ -30,7 +30,7 @@ pub use drift::{Aged, Drift, Flicker, LONGEST_TIME_S, Snapshot};
 pub use file::{Device, Error};
 pub use processor::Processor;
 pub use programming::{Programming, Step};
-pub use source::{Basis, Source, Sources};
+pub use source::{Basis, Figure, Source, Sources};
 pub use text::read_text;
 pub use units::{Nanoseconds, Picojoules};
 pub use wear::{Stuck, Wear};

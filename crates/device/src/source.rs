@@ -28,12 +28,33 @@ pub struct Source {
     pub note: String,
 }
 
+/// One price and its origin.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Figure {
+    /// The device's name.
+    pub platform: String,
+    /// The figure's key in the device file, which ends in its unit.
+    pub key: &'static str,
+    /// The figure. It is `None` for `programming`, the model that sets the number of pulses.
+    pub value: Option<f64>,
+    /// Whether it was measured, derived or assumed, and by whom.
+    #[serde(flatten)]
+    pub source: Source,
+}
+
 /// The origins of a device's figures, by key.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(transparent)]
 pub struct Sources(pub BTreeMap<String, Source>);
 
 impl Sources {
+    /// Some figures of a device, each with its origin.
+    pub fn cite(&self, platform: &str, figures: &[(&'static str, Option<f64>)]) -> Vec<Figure> {
+        let cite =
+            |&(key, value)| Figure { platform: platform.into(), key, value, source: self.of(key) };
+        figures.iter().map(cite).collect()
+    }
+
     /// The origin of a figure. One that cites nothing counts as assumed.
     pub fn of(&self, key: &str) -> Source {
         self.0.get(key).cloned().unwrap_or_else(|| Source {

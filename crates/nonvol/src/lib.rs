@@ -31,6 +31,7 @@ pub mod iomt;
 pub mod lifetime;
 mod names;
 mod output;
+mod prices;
 pub mod profile;
 mod progress;
 mod quantity;

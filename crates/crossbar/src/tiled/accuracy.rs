@@ -3,7 +3,7 @@
 use super::{Effect, MatrixOptions, TiledMatrix, design::Design, vectors};
 use crate::{Error, pairs::Landing};
 use faer::{Accum, MatMut, MatRef, Par, linalg::matmul::matmul};
-use nonvol_device::Analog;
+use nonvol_device::{Analog, Curve, Programming};
 use rayon::prelude::*;
 use serde::Serialize;
 
@@ -114,8 +114,13 @@ impl Product<'_> {
                 continue;
             }
             // Nothing is priced here, so pulses are simulated only where they cause the error.
-            if ![Effect::Programming, Effect::Wear].contains(&effect) {
-                design.writing.landing = Landing::Free;
+            match effect {
+                Effect::Programming => {}
+                Effect::Wear => {
+                    let error = Curve::Constant(0.0);
+                    design.device.programming = Programming::Gaussian { error, pulses: 1.0 };
+                }
+                _ => design.writing.landing = Landing::Free,
             }
             errors.push((effect, Residual::new(&self.on(design, seed)?.0, &exact)));
         }

@@ -119,6 +119,11 @@ impl TiledMatrix {
         })
     }
 
+    /// The seconds from programming to products.
+    pub fn time(&self) -> f64 {
+        self.design.time_s
+    }
+
     /// Makes later products happen this many seconds after programming.
     pub fn set_time(&mut self, seconds: f64) -> Result<(), Error> {
         design::check_time(seconds)?;

@@ -44,6 +44,7 @@ pub const ALL: &[Entry] = &[
     entry::<crate::bandit::index::Options>("Find an arm's exact Whittle indices, or show that it has none"),
     entry::<crate::bandit::simulate::Options>("Compare policies or a trained model with the best possible reward"),
     entry::<crate::bandit::train::Options>("Learn each arm's index on a simulated crossbar\n\ntuned assumes that a play resets the arm. paper does not beat round-robin in its usual 250 episodes."),
+    entry::<crate::crossbar::mvm::Options>("Multiply vectors by a matrix on analog arrays, and find the error, energy and wear"),
     entry::<crate::crossbar::solve::Options>("Find the exact currents of an array whose wires have resistance"),
     entry::<crate::sweep::Options>("Run any command over a grid of options, and show the trade-offs\n\nEach finished point is stored at once, so the same command goes on after a kill."),
     entry::<crate::crossbar::fit::Options>("Turn measured pulses or retention into a device file"),

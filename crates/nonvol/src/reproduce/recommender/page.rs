@@ -34,7 +34,10 @@ impl Experiments {
                     number::energy,
                 ),
             ])
-            .tables([self.prices(true), Table::text("The runs with the middle reward at (4, 1)")]);
+            .tables([
+                crate::prices::table(&self.comparison.figures, true),
+                Table::text("The runs with the middle reward at (4, 1)"),
+            ]);
         page.plots(self.cohorts.iter().take(2).flat_map(plots::typical_run))
     }
 

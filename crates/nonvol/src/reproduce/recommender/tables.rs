@@ -1,8 +1,8 @@
 //! The experiments as tables.
 
 use super::{Experiments, Learned, Scenario, Setting, plan::RECIPES};
-use nonvol_bandit::{Convention, Figure, Platform};
-use nonvol_device::Basis;
+use crate::prices;
+use nonvol_bandit::{Convention, Platform};
 use nonvol_report::{Table, number};
 
 fn reward(tdr: f64) -> String {
@@ -29,7 +29,14 @@ impl Experiments {
     pub(in crate::reproduce) fn tables(&self) -> Vec<Table> {
         let [standard, fitted] = self.rewards();
         let [noise, bits] = self.sweeps();
-        vec![standard, fitted, noise, bits, self.costs(), self.prices(false)]
+        vec![
+            standard,
+            fitted,
+            noise,
+            bits,
+            self.costs(),
+            prices::table(&self.comparison.figures, false),
+        ]
     }
 
     pub(super) fn rewards(&self) -> [Table; 2] {
@@ -90,25 +97,5 @@ impl Experiments {
             "Each row is the seed with the middle reward. Writes include the first programming.",
             "A crossbar's host does the digital part, and is priced as the cpu.",
         ])
-    }
-
-    /// The figures behind the costs. Their sources are too long for a terminal.
-    pub(super) fn prices(&self, with_sources: bool) -> Table {
-        let row = |Figure { platform, key, value, source }: &Figure| {
-            let basis = match source.basis {
-                Basis::Measured => "measured",
-                Basis::Derived => "derived",
-                Basis::Assumed => "ASSUMED",
-            };
-            vec![
-                platform.clone(),
-                (*key).into(),
-                value.map_or(String::new(), number::plain),
-                format!("{basis}{}", if source.second_hand { ", second hand" } else { "" }),
-                if with_sources { source.note.clone() } else { String::new() },
-            ]
-        };
-        let header = ["platform", "figure", "value", "basis", "source"];
-        Table::new("Prices", &header, self.comparison.figures.iter().map(row)).drop_empty()
     }
 }
