@@ -134,6 +134,8 @@ fn bad_input_is_named_and_leaves_no_output() {
         ("1,2\n3,inf\n".into(), "", "bad, row 2, column `2`: `inf` is not finite"),
         ("nan,nan\n3,4\n".into(), "", "row 1, column `1`: `nan` is not a finite"),
         ("1,x\n3,4\n5,6\n".into(), "", "row 1, column `2`: `x` is not a number"),
+        ("a,b\nx,2\n3,4\n".into(), "", "row 2, column `1`: `x` is not a number"),
+        ("a,b\n1,\n3,\n".into(), "", "row 2, column `2`: a number is missing"),
         ("1,2\n3\n".into(), "", "row 2, column `2`: a number is missing"),
         ("1,2\n3,4,5\n".into(), "", "row 2, column `3`: the first row of numbers ends"),
         ("0,1,2\n0.5,1.0,2.0\n".into(), "", "may be column numbers"),

@@ -63,11 +63,15 @@ pub struct Cause {
     pub residual: Residual,
 }
 
-/// A relative error, as small as rounding leaves it.
+/// A relative error below this may be only the rounding of single precision.
+pub(super) const NEGLIGIBLE: f64 = 1e-5;
+
 fn percent(residual: &Residual) -> String {
-    residual
-        .relative_error
-        .map_or("-".into(), |error| format!("{} %", number::brief(100.0 * error)))
+    match residual.relative_error {
+        None => "-".into(),
+        Some(..NEGLIGIBLE) => "0.000 %".into(),
+        Some(error) => format!("{} %", number::brief(100.0 * error)),
+    }
 }
 
 impl Results {
@@ -120,7 +124,7 @@ impl Results {
         let rows = Effect::all().iter().filter_map(row).collect_vec();
         let devices = self.results.iter().map(|record| record.device.as_str());
         let header = ["effect"].into_iter().chain(devices).collect_vec();
-        (!rows.is_empty()).then(|| Table::new("The error with one effect alone", &header, rows))
+        (!rows.is_empty()).then(|| Table::new("The error with one effect alone", &header, rows).drop_empty())
     }
 
     fn costs(&self) -> [Table; 2] {
@@ -164,7 +168,7 @@ impl Results {
             let alone = record.causes.iter().map(|it| (it.effect.to_string(), &it.residual));
             let all = [("all effects".into(), &record.residual)].into_iter().chain(alone);
             all.filter_map(|(effect, residual)| {
-                let error = residual.relative_error.filter(|&error| error > 1e-5)?;
+                let error = residual.relative_error.filter(|&error| error >= NEGLIGIBLE)?;
                 let name = format!("{}: {effect}", record.device);
                 Some(Bar { name, parts: vec![100.0 * error], text: percent(residual) })
             })
