@@ -47,6 +47,21 @@ impl Settings {
 }
 
 /// An array of differential cell pairs, read as soon as it is written and through ideal wires.
+///
+/// ```
+/// use nonvol_crossbar::{Crossbar, Layout, Settings};
+/// use nonvol_device::{Analog, Device};
+///
+/// let rram = Analog::load("rram")?;
+/// let mut crossbar = Crossbar::new(&rram, Layout::dense(3, 2)?, Settings::default(), 0)?;
+/// let matrix = [[1.0, -0.5], [0.5, 0.25], [-1.0, 0.0]];
+/// crossbar.program(&crossbar.layout().arrange(|row, column| matrix[row][column]))?;
+///
+/// let y = crossbar.multiply(&[1.0, 1.0, 0.5])?;
+/// assert!((y[0] - 1.0).abs() < 0.2 && (y[1] + 0.25).abs() < 0.2);
+/// assert_eq!(crossbar.counts().macs, 6);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Clone, Debug)]
 pub struct Crossbar {
     device: Analog,

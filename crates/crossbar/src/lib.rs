@@ -1,24 +1,26 @@
 //! Matrix-vector products on an array of analog memory cells.
 //!
-//! Each weight is the difference of two conductances. A [`Crossbar`] programs them pulse by
-//! pulse, quantises its inputs, adds the device's read noise, and counts the energy, time and
-//! wear of all that it does. Rows are inputs and columns are outputs.
+//! Each weight is the difference of two conductances, which are programmed pulse by pulse, drift
+//! and wear out. A [`TiledMatrix`] lays a matrix of any size over arrays, multiplies batches through
+//! their converters, and counts the energy, time and wear. Rows are inputs and columns are outputs.
 //!
 //! ```
-//! use nonvol_crossbar::{Crossbar, Layout, Settings};
+//! use nonvol_crossbar::{MatrixOptions, TiledMatrix};
 //! use nonvol_device::{Analog, Device};
 //!
-//! let rram = Analog::load("rram")?;
-//! let mut crossbar = Crossbar::new(&rram, Layout::dense(3, 2)?, Settings::default(), 0)?;
-//! let matrix = [[1.0, -0.5], [0.5, 0.25], [-1.0, 0.0]];
-//! crossbar.program(&crossbar.layout().arrange(|row, column| matrix[row][column]))?;
+//! let weights = [1.0, -0.5, 0.5, 0.25, -1.0, 0.0];
+//! let a_day_later = MatrixOptions { time: Some(86_400.0), ..MatrixOptions::default() };
+//! let mut matrix = TiledMatrix::new(&Analog::load("flash")?, &weights, 3, 2, &a_day_later, 0)?;
 //!
-//! let y = crossbar.multiply(&[1.0, 1.0, 0.5])?;
-//! assert!((y[0] - 1.0).abs() < 0.2 && (y[1] + 0.25).abs() < 0.2);
-//! assert_eq!(crossbar.counts().macs, 6);
-//! assert!(crossbar.counts().write_energy(&rram) > crossbar.counts().product_energy(&rram));
+//! let mut y = [0.0; 2];
+//! matrix.multiply(&[1.0, 1.0, 0.5], &mut y)?;
+//! assert!((y[0] - 1.0).abs() < 0.1 && (y[1] + 0.25).abs() < 0.1);
+//! assert!(matrix.usage().write_pj > matrix.usage().product_pj);
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
+//!
+//! A [`Crossbar`] is one array with the same cells and products, for circuits that drive it
+//! themselves, as the trainers' recurrent networks do. [`Wired`] solves wires that have resistance.
 
 mod array;
 mod cells;

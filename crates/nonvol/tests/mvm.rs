@@ -127,6 +127,8 @@ fn bad_input_is_named_and_leaves_no_output() {
         (npy("<c8", "False", "2, 3", vec![0; 48]), "", "its type is '<c8'"),
         (npy("<f4", "False", "0, 3", vec![]), "", "it is 0 × 3, and must hold 1 to"),
         (npy("<f4", "False", "99999, 99999", vec![]), "", "must hold 1 to 268435456"),
+        (npy("<f4", "False", "9999999999, 9999999999", vec![]), "", "far too large"),
+        (npy("<f4", "False", &"[".repeat(50), vec![]), "", "not a .npy file of numbers"),
         (npy("<f4", "False", "2, 1, 3", vec![0; 24]), "", "weights have two axes"),
         (tensors(&[matrix("a"), matrix("b")]), "", "--tensor from a (2 × 3), b (2 × 3)"),
         (tensors(&[matrix("a")]), "--tensor c", "no tensor is named `c`"),

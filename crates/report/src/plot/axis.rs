@@ -73,7 +73,8 @@ impl Axis {
         let unit = 10f64.powf((high - low).log10().floor());
         let round = RangedCoordf64::from(low / unit..high / unit).key_points(TICKS);
         // Its steps are added up, which can miss zero by a rounding error.
-        let round = round.into_iter().map(|place| if place.abs() < 1e-9 { 0.0 } else { place * unit });
+        let round =
+            round.into_iter().map(|place| if place.abs() < 1e-9 { 0.0 } else { place * unit });
         let is_whole = |place: &f64| (place - place.round()).abs() < 1e-9;
         let mark = |place: f64| (place, (self.spell)(place));
         let marks = match &self.scale {

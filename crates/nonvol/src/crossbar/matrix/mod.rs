@@ -56,7 +56,7 @@ fn size(shape: &[usize]) -> Result<usize, Fault> {
 fn narrow(value: f64) -> Result<f32, String> {
     match value as f32 {
         narrowed if narrowed.is_finite() && (narrowed != 0.0 || value == 0.0) => Ok(narrowed),
-        // Beside larger values, those too small to represent do not matter.
+        // A tiny number stays above zero, so that a matrix of only such numbers can be refused.
         0.0 => Ok(f32::from_bits(1).copysign(value as f32)),
         _ if value.is_finite() => Err(format!("{value:e} is too large for single precision")),
         _ => Err(format!("{value} is not a finite number")),

@@ -5,16 +5,31 @@ use super::{Fault, Matrix};
 use npyz::{DType, Endianness, NpyHeader, Order, TypeChar, WriteOptions, WriterBuilder};
 use std::io::{Read, Write};
 
-/// The longest header, in bytes. NumPy itself refuses one of over 10,000.
+/// The longest header, in bytes. That of a matrix takes 128.
 const LONGEST_HEADER: u64 = 1 << 12;
 
 pub(super) fn is_one(head: &[u8]) -> bool {
     head.starts_with(b"\x93NUMPY")
 }
 
+/// Reads a header that is simple enough for an array of numbers. The parser would take for ever
+/// over deep brackets, and overflow on a shape of over 19 digits.
+fn header(input: &mut impl Read) -> Result<NpyHeader, Fault> {
+    let mut bytes = vec![0; 10];
+    input.read_exact(&mut bytes)?;
+    let length = u16::from_le_bytes([bytes[8], bytes[9]]);
+    input.take(LONGEST_HEADER.min(length.into())).read_to_end(&mut bytes)?;
+    let count = |set: &[u8]| bytes[10..].iter().filter(|byte| set.contains(byte)).count();
+    if count(b"([{") > 2 || count(b"0123456789") > 19 {
+        return Err("its type has fields, or its shape is far too large".into());
+    }
+    // Later versions give two more bytes to the length.
+    Ok(NpyHeader::from_reader(bytes.as_slice().chain(input.take(2)))?)
+}
+
 pub(super) fn read(name: &str, mut input: impl Read) -> Result<Matrix, Fault> {
-    let header = NpyHeader::from_reader(input.by_ref().take(LONGEST_HEADER))
-        .map_err(|cause| format!("not a .npy file of numbers ({cause})"))?;
+    let header =
+        header(&mut input).map_err(|cause| format!("not a .npy file of numbers ({cause})"))?;
     let dtype = header.dtype();
     let element = element(&dtype)
         .ok_or_else(|| format!("its type is {}, and not a float or an integer", dtype.descr()))?;

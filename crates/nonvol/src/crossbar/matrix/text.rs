@@ -49,7 +49,8 @@ impl Body {
 
     /// Settles those doubts, as far as a later row does.
     fn compare(&mut self, row: Row) -> Result<(), nonvol_table::Error> {
-        self.if_numbered.take_if(|_| self.cells.clone().any(|at| row.text(at).parse::<i64>().is_ok()));
+        self.if_numbered
+            .take_if(|_| self.cells.clone().any(|at| row.text(at).parse::<i64>().is_ok()));
         self.if_no_labels.take_if(|_| !row.is_text(0)).map_or(Ok(()), Err)
     }
 

@@ -92,7 +92,12 @@ fn multiply(
         output: None,
         time_s,
         residual: Residual::new(&values, exact),
-        main_cause: causes.first().filter(|it| it.residual.relative_error.is_none_or(|error| error >= results::NEGLIGIBLE)).map(|it| it.effect),
+        main_cause: causes
+            .first()
+            .filter(|it| {
+                it.residual.relative_error.is_none_or(|error| error >= results::NEGLIGIBLE)
+            })
+            .map(|it| it.effect),
         usage,
         causes,
         points: points.collect(),

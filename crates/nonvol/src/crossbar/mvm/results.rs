@@ -124,7 +124,8 @@ impl Results {
         let rows = Effect::all().iter().filter_map(row).collect_vec();
         let devices = self.results.iter().map(|record| record.device.as_str());
         let header = ["effect"].into_iter().chain(devices).collect_vec();
-        (!rows.is_empty()).then(|| Table::new("The error with one effect alone", &header, rows).drop_empty())
+        (!rows.is_empty())
+            .then(|| Table::new("The error with one effect alone", &header, rows).drop_empty())
     }
 
     fn costs(&self) -> [Table; 2] {
