@@ -14,6 +14,8 @@ pub(crate) struct Work {
     pub digital_macs: u64,
     /// Digital passes through a network, each of which waits for the one before.
     pub digital_passes: u64,
+    /// Whether it begins only once the other arrays have ended.
+    pub comes_last: bool,
 }
 
 /// Counts, energy and time, over all arms.
@@ -48,8 +50,9 @@ pub struct Cost {
 impl Cost {
     /// Prices the work of all arms. One launch of the processor serves a pass of every arm.
     pub(crate) fn new(arms: &[Work], device: &Analog, processor: &Processor) -> Self {
-        let (mut cost, mut passes) = (Self::default(), 0);
-        for Work { env_steps, array, programming, digital_macs, digital_passes } in arms {
+        let (mut cost, mut passes, mut slowest) = (Self::default(), 0, 0.0);
+        for Work { env_steps, array, programming, digital_macs, digital_passes, comes_last } in arms
+        {
             cost.env_steps += env_steps;
             cost.mvms += array.mvms;
             cost.cell_writes += array.cell_writes;
@@ -59,9 +62,15 @@ impl Cost {
             cost.product_pj += array.product_energy(device);
             cost.write_pj += array.write_energy(device);
             cost.programming_pj += programming.write_energy(device);
-            cost.time_ns.0 = cost.time_ns.0.max((array.time(device) + programming.time(device)).0);
+            let time = array.time(device) + programming.time(device);
+            if *comes_last {
+                cost.time_ns += time
+            } else {
+                slowest = time.0.max(slowest)
+            }
             passes = passes.max(*digital_passes);
         }
+        cost.time_ns.0 += slowest;
         cost.digital_pj = processor.mac_energy_pj * cost.digital_macs;
         cost.energy_pj = cost.array_pj() + cost.digital_pj;
         cost.time_ns +=

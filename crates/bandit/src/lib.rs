@@ -19,9 +19,11 @@
 //! # Ok::<(), nonvol_bandit::Error>(())
 //! ```
 
+mod accumulators;
 mod activity_difference;
 mod arm;
 mod bound;
+mod chip;
 mod comparison;
 mod cost;
 mod environment;
@@ -31,12 +33,17 @@ mod matrices;
 mod model;
 mod network;
 mod perceptron;
+mod plan;
 mod policy;
+mod population;
 mod priority;
 mod problem;
+mod reader;
 mod readout;
 mod recipe;
 mod scenario;
+mod scoring;
+mod shared;
 mod simulation;
 mod subsidy;
 mod training;
@@ -53,10 +60,11 @@ pub use nonvol_device::Figure;
 pub use policy::{Policy, policies};
 pub use priority::{Lagrangian, Priorities, priorities};
 pub use problem::{Member, Problem};
-pub use recipe::{ABLATIONS, recipes, uses_crossbar};
+pub use recipe::{ABLATIONS, recipes, suits, uses_crossbar, usual_recipe};
 pub use scenario::{
     Adherence, Convention, Deadline, Given, Person, Recovering, Scenario, Theta, Wireless,
 };
+pub use scoring::{Checkpoint, Score};
 pub use simulation::{Outcome, Simulation, simulate, simulate_with};
-pub use training::{Checkpoint, Run, Score, Training, train, train_with};
+pub use training::{Run, Training, retrain, train, train_with};
 pub use whittle::{Whittle, Witness, whittle_batch, whittle_indices};

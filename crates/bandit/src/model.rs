@@ -1,10 +1,9 @@
 //! Trained networks, as a file and as a policy.
 
 use crate::error::{Error, at_most};
-use crate::network::{Chip, Circuit, Network};
-use crate::perceptron::{PARAMETERS, Perceptron};
-use crate::{Outcome, Problem, Scenario, Simulation, json, simulate_with};
-use crate::{cost::Work, policy::ranking::Ranking, readout::Readout, scenario::recovering::WAITS};
+use crate::reader::{Learned, Reader};
+use crate::{Member, Outcome, Problem, Scenario, Simulation, json, simulate_with};
+use crate::{chip::Chip, cost::Work, policy::ranking::Ranking};
 use nonvol_crossbar::{CellMap, Cells};
 use rand::{Rng, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;
@@ -15,42 +14,8 @@ const VERSION: u32 = 1;
 /// The reads that are averaged to show a noisy index.
 const READS: usize = 16;
 
-/// What one arm has learned.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case", deny_unknown_fields)]
-pub(crate) enum Learned {
-    Crossbar { circuit: Circuit, readout: Readout, cells: Box<[Cells; 2]> },
-    Digital { parameters: Vec<f32> },
-}
-
-/// A [`Learned`] network that is ready to be read.
-enum Reader {
-    Crossbar(Box<Network>, Readout),
-    Digital(Box<Perceptron>),
-}
-
-impl Reader {
-    fn new(learned: &Learned, chip: &Chip, seed: u64) -> Result<Self, Error> {
-        Ok(match learned {
-            Learned::Crossbar { circuit, readout, cells } => {
-                readout.check()?;
-                Self::Crossbar(Box::new(Network::restore(circuit, chip, cells, seed)?), *readout)
-            }
-            Learned::Digital { parameters } => {
-                Self::Digital(Box::new(Perceptron::restore(parameters)?))
-            }
-        })
-    }
-
-    fn index(&mut self, state: usize) -> f64 {
-        match self {
-            Self::Crossbar(network, readout) => readout.index(network.read(state)),
-            Self::Digital(network) => network.read(state).into(),
-        }
-    }
-}
-
-/// A network for each arm, with the problem that it was trained on and the chip that holds it.
+/// A network for each arm or one for all, with the problem that it was trained on and the chip that
+/// holds it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Model {
@@ -58,13 +23,31 @@ pub struct Model {
     recipe: String,
     problem: Scenario,
     chip: Chip,
-    arms: Vec<Learned>,
+    #[serde(default)]
+    shared: bool,
+    pub(crate) arms: Vec<Learned>,
+}
+
+/// A model's networks with their inputs, ready to be read.
+struct Readers<'a> {
+    members: &'a [Member],
+    networks: Vec<Reader>,
+    /// By class and state. A shared network takes the arm's features after the state's.
+    inputs: Vec<Vec<Vec<f64>>>,
+}
+
+impl Readers<'_> {
+    fn index(&mut self, arm: usize, state: usize) -> f64 {
+        let network = arm.min(self.networks.len() - 1);
+        self.networks[network].index(&self.inputs[self.members[arm].class][state])
+    }
 }
 
 impl Model {
-    pub(crate) fn new(recipe: &str, problem: &Scenario, chip: &Chip, arms: Vec<Learned>) -> Self {
+    /// A model that has yet to be given its networks.
+    pub(crate) fn new(recipe: &str, problem: &Scenario, chip: &Chip, shared: bool) -> Self {
         let (recipe, problem, chip) = (recipe.into(), problem.clone(), chip.clone());
-        Self { version: VERSION, recipe, problem, chip, arms }
+        Self { version: VERSION, recipe, problem, chip, shared, arms: Vec::new() }
     }
 
     /// Reads and checks a model's JSON text.
@@ -80,8 +63,7 @@ impl Model {
             return Err(Error::invalid("version", fault));
         }
         let model: Self = json::parse(text)?;
-        model.problem.problem()?;
-        model.readers(0)?;
+        model.readers(&model.problem.problem()?, 0)?;
         Ok(model)
     }
 
@@ -100,70 +82,112 @@ impl Model {
         &self.problem
     }
 
-    /// Plays the arms with the highest indices, reading each afresh, with noise, at every step.
-    pub fn simulate(&self, simulation: &Simulation) -> Result<Outcome, Error> {
-        self.simulate_on(&self.problem.problem()?, simulation)
+    /// Whether all arms share one network.
+    pub fn is_shared(&self) -> bool {
+        self.shared
     }
 
+    /// The cells that its networks lie on.
+    pub fn cells(&self) -> usize {
+        let sides = self.arms.iter().filter_map(Learned::cells).flatten();
+        sides.map(|side| side.conductance_us.len()).sum()
+    }
+
+    pub(crate) fn cells_of(&self, network: usize) -> Option<&[Cells; 2]> {
+        self.arms.get(network)?.cells()
+    }
+
+    /// Plays the arms with the highest indices, reading each afresh, with noise, at every step. An
+    /// arm that has left, as a finished client does, comes last without being read.
+    pub fn simulate(&self, simulation: &Simulation) -> Result<Outcome, Error> {
+        self.simulate_on(&self.problem.problem()?, simulation, simulation.seed)
+    }
+
+    /// The same, with a seed of its own for the noise.
     pub(crate) fn simulate_on(
         &self,
         problem: &Problem,
         simulation: &Simulation,
+        seed: u64,
     ) -> Result<Outcome, Error> {
-        let reads = [self.arms.len(), simulation.steps, simulation.episodes];
+        let reads = [self.problem.arms(), simulation.steps, simulation.episodes];
         at_most("simulating a model", &reads, 100_000_000, "arms × steps × episodes")?;
-        let mut readers = self.readers(simulation.seed)?;
-        let analog = readers.iter().any(|reader| matches!(reader, Reader::Crossbar(..)));
-        let index = |arm: usize, state| readers[arm].index(state);
-        let mut policy = Ranking::new(simulation.select, analog && self.chip.noise > 0.0, index);
-        simulate_with(problem, &mut policy, simulation)
+        let mut readers = self.readers(problem, seed)?;
+        let index = |arm, state| {
+            if self.problem.has_left(state) { f64::MIN } else { readers.index(arm, state) }
+        };
+        let is_noisy = self.cells() > 0 && self.chip.noise > 0.0;
+        simulate_with(problem, &mut Ranking::new(simulation.select, is_noisy, index), simulation)
     }
 
-    /// The learned index of each arm in each state, as the mean of 16 reads.
+    /// The learned index of each arm in each state, as the mean of 16 reads. It is 0 once the arm
+    /// has left.
     pub fn indices(&self, seed: u64) -> Result<Vec<Vec<f64>>, Error> {
-        let row = |mut reader: Reader| {
-            let mean = |state| (0..READS).map(|_| reader.index(state)).sum::<f64>() / READS as f64;
-            (0..WAITS).map(mean).collect()
+        self.indices_on(&self.problem.problem()?, seed)
+    }
+
+    pub(crate) fn indices_on(&self, problem: &Problem, seed: u64) -> Result<Vec<Vec<f64>>, Error> {
+        let mut readers = self.readers(problem, seed)?;
+        let row = |arm| {
+            let mean = |state| {
+                let reads = (0..READS).filter(|_| !self.problem.has_left(state));
+                reads.fold(0.0, |sum, _| sum + readers.index(arm, state)) / READS as f64
+            };
+            (0..problem.arm(arm).states()).map(mean).collect()
         };
-        Ok(self.readers(seed)?.into_iter().map(row).collect())
+        Ok((0..self.problem.arms()).map(row).collect())
     }
 
     /// The conductances and wear of an arm's crossbar, if there is such an arm and it has one.
     pub fn cell_map(&self, arm: usize) -> Option<CellMap> {
-        match Reader::new(self.arms.get(arm)?, &self.chip, 0).ok()? {
-            Reader::Crossbar(network, _) => Some(network.crossbar.map()),
-            Reader::Digital(_) => None,
-        }
+        let problem = self.problem.problem().ok()?;
+        let class = problem.members().get(arm)?.class;
+        let learned = self.arms.get(if self.shared { 0 } else { arm })?;
+        let reader = Reader::new(learned, &self.chip, self.inputs(class)[0].len(), 0).ok()?;
+        Some(reader.crossbar()?.map())
     }
 
     /// The work of one recommendation, which reads every arm once.
     pub(crate) fn inference(&self) -> Result<Vec<Work>, Error> {
-        let work = |mut reader: Reader| {
-            reader.index(0);
-            match reader {
-                Reader::Crossbar(network, _) => {
-                    Work { array: network.crossbar.counts(), ..Work::default() }
-                }
-                Reader::Digital(_) => {
-                    Work { digital_macs: PARAMETERS as u64, digital_passes: 1, ..Work::default() }
-                }
-            }
-        };
-        Ok(self.readers(0)?.into_iter().map(work).collect())
+        let problem = self.problem.problem()?;
+        let mut readers = self.readers(&problem, 0)?;
+        for arm in 0..self.problem.arms() {
+            readers.index(arm, 0);
+        }
+        Ok(readers.networks.iter().map(Reader::work).collect())
     }
 
-    /// Every use goes through here, so even a model that serde built directly is checked.
-    fn readers(&self, seed: u64) -> Result<Vec<Reader>, Error> {
-        if self.arms.len() != self.problem.arms() {
-            let (networks, arms) = (self.arms.len(), self.problem.arms());
-            return Err(Error::invalid("arms", format!("has {networks} networks for {arms} arms")));
+    /// The input for each state of a class.
+    fn inputs(&self, class: usize) -> Vec<Vec<f64>> {
+        let mut inputs = self.problem.state_features(class);
+        if self.shared {
+            let arm = self.problem.arm_features(class);
+            inputs.iter_mut().for_each(|input| input.extend(&arm));
         }
+        inputs
+    }
+
+    /// Every read goes through here, so even a model that serde built directly is checked.
+    fn readers<'a>(&self, problem: &'a Problem, seed: u64) -> Result<Readers<'a>, Error> {
+        let (found, arms) = (self.arms.len(), self.problem.arms());
+        if found != if self.shared { 1 } else { arms } {
+            let sharing = if self.shared { " that share one" } else { "" };
+            let fault = format!("has {found} networks for {arms} arms{sharing}");
+            return Err(Error::invalid("arms", fault));
+        }
+        let inputs: Vec<_> = (0..problem.classes().len()).map(|class| self.inputs(class)).collect();
         let mut seeds = Xoshiro256PlusPlus::seed_from_u64(seed);
         let reader = |(arm, learned)| {
-            Reader::new(learned, &self.chip, seeds.next_u64()).map_err(|error| {
-                Error::invalid(format!("arms[{arm}]"), format!("is not a usable network: {error}"))
-            })
+            Reader::new(learned, &self.chip, inputs[0][0].len(), seeds.next_u64()).map_err(
+                |error| {
+                    Error::invalid(
+                        format!("arms[{arm}]"),
+                        format!("is not a usable network: {error}"),
+                    )
+                },
+            )
         };
-        self.arms.iter().enumerate().map(reader).collect()
+        let networks = self.arms.iter().enumerate().map(reader).collect::<Result<_, _>>()?;
+        Ok(Readers { members: problem.members(), networks, inputs })
     }
 }

@@ -12,16 +12,13 @@
 //!           48: output, from rows 2..35
 //! ```
 
+use crate::chip::{Chip, Wiring};
 use crate::error::{Error, within};
 use crate::scenario::recovering::WAITS;
 use fearless_simd::{Level, Simd, dispatch};
-use nonvol_crossbar::{Block, Cells, Converter, Crossbar, Layout, Settings};
-use nonvol_device::Analog;
+use nonvol_crossbar::{Block, Cells, Converter, Crossbar, Layout};
 use serde::{Deserialize, Serialize};
 use std::{ops::Range, sync::LazyLock};
-
-/// The strongest drive on a row.
-pub(crate) const FULL_SCALE: f32 = 31.0;
 
 const ROWS: usize = 53;
 const COLUMNS: usize = 49;
@@ -34,7 +31,7 @@ const FIRST_COLUMNS: Range<usize> = 0..16;
 const SECOND_COLUMNS: Range<usize> = 16..48;
 const OUTPUT_COLUMN: usize = 48;
 
-pub(crate) static LAYOUT: LazyLock<Layout> = LazyLock::new(|| {
+static LAYOUT: LazyLock<Layout> = LazyLock::new(|| {
     let blocks = [
         Block { rows: INPUT_ROW..SECOND_ROWS.end, columns: FIRST_COLUMNS },
         Block { rows: FIRST_ROWS.start..ROWS, columns: SECOND_COLUMNS },
@@ -91,32 +88,11 @@ pub(crate) struct Circuit {
     pub free_cycles: usize,
 }
 
-/// The chip, which the user chooses.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub(crate) struct Chip {
-    pub device: Analog,
-    /// The noise of each column in each cycle, in steps of a 5-bit input. It stands for all read
-    /// noise, so single cells add none.
-    pub noise: f32,
-}
-
 impl Circuit {
-    fn settings(&self, chip: &Chip, exact_writes: bool) -> Settings {
+    pub fn wiring(&self) -> Wiring {
         let layers = [FIRST_COLUMNS.len(), SECOND_COLUMNS.len(), 1].into_iter().zip(self.gains);
-        Settings {
-            weight_limit: self.weight_limit,
-            gains: Some(layers.flat_map(|(units, gain)| vec![gain; units]).collect()),
-            output_noise: chip.noise,
-            read_noise: false,
-            exact_writes,
-            ..Settings::default()
-        }
-    }
-
-    /// An array for this circuit that has yet to be programmed.
-    pub fn blank(&self, chip: &Chip, exact_writes: bool, seed: u64) -> Result<Crossbar, Error> {
-        Ok(Crossbar::new(&chip.device, LAYOUT.clone(), self.settings(chip, exact_writes), seed)?)
+        let gains = layers.flat_map(|(units, gain)| vec![gain; units]).collect();
+        Wiring { layout: LAYOUT.clone(), weight_limit: self.weight_limit, gains }
     }
 }
 
@@ -143,8 +119,7 @@ pub(crate) struct Network {
 
 impl Network {
     pub fn new(circuit: Circuit, chip: &Chip, crossbar: Crossbar) -> Result<Self, Error> {
-        let converter =
-            Converter::new(chip.device.input_bits.unwrap_or(Converter::FINEST), FULL_SCALE)?;
+        let converter = chip.converter()?;
         let activity = Activity([0.0; ROWS]);
         Ok(Self { circuit, crossbar, activity, converter, level: Level::new() })
     }
@@ -162,10 +137,7 @@ impl Network {
         {
             values.iter().try_for_each(|&value| within(key, value, 0.0..=1e6))?;
         }
-        let settings = circuit.settings(chip, false);
-        let crossbar =
-            Crossbar::restore(&chip.device, LAYOUT.clone(), settings, cells.clone(), seed)?;
-        Self::new(circuit.clone(), chip, crossbar)
+        Self::new(circuit.clone(), chip, chip.array(&circuit.wiring(), Some(cells), false, seed)?)
     }
 
     /// The free phase: the output once a state's input has spread through a silent network.

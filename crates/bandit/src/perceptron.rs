@@ -1,60 +1,81 @@
-//! A 1-16-32-1 ReLU network in floating point, whose input is the wait.
+//! A ReLU network in floating point, with hidden layers of 16 and 32 units and one output.
 
 use crate::error::{Error, within};
 use rand::{Rng, RngExt};
 
-/// The inputs and outputs of each layer. A unit's weights are followed by its bias.
-const LAYERS: [(usize, usize); 3] = [(1, 16), (16, 32), (32, 1)];
 const WIDEST: usize = 32;
-pub(crate) const PARAMETERS: usize = 2 * 16 + 17 * 32 + 33;
+/// Larger inputs are divided by their largest, as NeurWIN does with the size of a file.
+const LARGEST_RAW_INPUT: f64 = 20.0;
 
 pub(crate) struct Perceptron {
     pub parameters: Vec<f32>,
-    /// The input, the two hidden layers and the output, as of the last read.
+    /// What each input is divided by.
+    pub scales: Vec<f64>,
+    /// The inputs, the two hidden layers and the output, as of the last read.
     units: [[f32; WIDEST]; 4],
 }
 
+/// The inputs and outputs of each layer. A unit's weights are followed by its bias.
+fn layers(inputs: usize) -> [(usize, usize); 3] {
+    [(inputs, 16), (16, 32), (32, 1)]
+}
+
 impl Perceptron {
-    /// Weights and biases drawn evenly within ±1/√(inputs to the unit).
-    pub fn random(rng: &mut impl Rng) -> Self {
-        let bounds = LAYERS.iter().flat_map(|&(inputs, outputs)| {
+    /// A network for states with these features. Its weights and biases are drawn evenly within
+    /// ±1/√(inputs to the unit).
+    pub fn random(features: &[Vec<f64>], rng: &mut impl Rng) -> Self {
+        let scale = |input: usize| {
+            let largest = features.iter().fold(0.0, |most, row| row[input].abs().max(most));
+            if largest > LARGEST_RAW_INPUT { largest } else { 1.0 }
+        };
+        let scales: Vec<_> = (0..features[0].len()).map(scale).collect();
+        let bounds = layers(scales.len()).into_iter().flat_map(|(inputs, outputs)| {
             std::iter::repeat_n((inputs as f32).sqrt().recip(), (inputs + 1) * outputs)
         });
         let parameters = bounds.map(|bound| rng.random_range(-bound..bound)).collect();
-        Self { parameters, units: [[0.0; WIDEST]; 4] }
+        Self { parameters, scales, units: [[0.0; WIDEST]; 4] }
     }
 
-    /// A network from saved parameters, which are checked.
-    pub fn restore(parameters: &[f32]) -> Result<Self, Error> {
-        if parameters.len() != PARAMETERS {
-            let fault = format!("has {} values, not {PARAMETERS}", parameters.len());
-            return Err(Error::invalid("parameters", fault));
+    /// A network of so many inputs from saved parts, which are checked.
+    pub fn restore(parameters: &[f32], scales: &[f64], inputs: usize) -> Result<Self, Error> {
+        let count = layers(inputs).iter().map(|(inputs, outputs)| (inputs + 1) * outputs).sum();
+        for (key, found, needed) in
+            [("parameters", parameters.len(), count), ("scales", scales.len(), inputs)]
+        {
+            if found != needed {
+                return Err(Error::invalid(key, format!("has {found} values, not {needed}")));
+            }
         }
         for (at, &parameter) in parameters.iter().enumerate() {
             within(format_args!("parameters[{at}]"), parameter, -1e9..=1e9)?;
         }
-        Ok(Self { parameters: parameters.to_vec(), units: [[0.0; WIDEST]; 4] })
+        scales.iter().try_for_each(|&scale| within("scales", scale, 1.0..=f64::MAX))?;
+        Ok(Self { parameters: parameters.into(), scales: scales.into(), units: [[0.0; WIDEST]; 4] })
     }
 
-    pub fn read(&mut self, state: usize) -> f32 {
-        self.units[0][0] = (state + 1) as f32;
+    pub fn read(&mut self, features: &[f64]) -> f32 {
+        for ((unit, feature), scale) in self.units[0].iter_mut().zip(features).zip(&self.scales) {
+            *unit = (feature / scale) as f32;
+        }
+        let layers = layers(self.scales.len());
         let mut rest = &self.parameters[..];
-        for (layer, (inputs, outputs)) in LAYERS.into_iter().enumerate() {
+        for (layer, (inputs, outputs)) in layers.into_iter().enumerate() {
             let (own, below) = (rest.split_at((inputs + 1) * outputs), self.units[layer]);
-            let floor = if layer + 1 < LAYERS.len() { 0.0 } else { f32::NEG_INFINITY };
+            let floor = if layer + 1 < layers.len() { 0.0 } else { f32::NEG_INFINITY };
             for (unit, weights) in self.units[layer + 1].iter_mut().zip(own.0.chunks(inputs + 1)) {
                 let sum: f32 = weights[..inputs].iter().zip(below).map(|(w, x)| w * x).sum();
                 *unit = (sum + weights[inputs]).max(floor);
             }
             rest = own.1;
         }
-        self.units[LAYERS.len()][0]
+        self.units[layers.len()][0]
     }
 
     /// Adds `factor` times the gradient of the last read to `sums`.
     pub fn backpropagate(&self, factor: f32, sums: &mut [f32]) {
-        let (mut errors, mut end) = ([factor; WIDEST], PARAMETERS);
-        for (layer, (inputs, outputs)) in LAYERS.into_iter().enumerate().rev() {
+        let (mut errors, mut end) = ([factor; WIDEST], self.parameters.len());
+        let layers = layers(self.scales.len());
+        for (layer, (inputs, outputs)) in layers.into_iter().enumerate().rev() {
             let own = end - (inputs + 1) * outputs..end;
             end = own.start;
             let (below, mut errors_below) = (&self.units[layer][..inputs], [0.0; WIDEST]);
@@ -80,15 +101,16 @@ mod tests {
 
     #[test]
     fn the_gradient_matches_finite_differences() {
-        let mut network =
-            Perceptron::random(&mut rand_xoshiro::Xoshiro256PlusPlus::seed_from_u64(4));
-        let (output, mut gradient) = (network.read(2), vec![0.0; PARAMETERS]);
+        let (state, mut rng) =
+            (vec![3.0, 50.0], rand_xoshiro::Xoshiro256PlusPlus::seed_from_u64(4));
+        let mut network = Perceptron::random(std::slice::from_ref(&state), &mut rng);
+        let (output, mut gradient) = (network.read(&state), vec![0.0; network.parameters.len()]);
         network.backpropagate(2.0, &mut gradient);
         assert!(gradient[..32].iter().any(|slope| slope.abs() > 0.05));
         for (at, slope) in gradient.into_iter().enumerate() {
-            let mut moved = Perceptron::restore(&network.parameters).unwrap();
+            let mut moved = Perceptron::restore(&network.parameters, &[1.0, 50.0], 2).unwrap();
             moved.parameters[at] += 1e-3;
-            assert!((2.0 * (moved.read(2) - output) / 1e-3 - slope).abs() < 2e-3, "{at}");
+            assert!((2.0 * (moved.read(&state) - output) / 1e-3 - slope).abs() < 2e-3, "{at}");
         }
     }
 }

@@ -134,10 +134,13 @@ fn training_gives_a_record_for_each_recipe_seed_and_select() {
     let answer = folder.json(&format!("{line} --threads 1"));
     assert_eq!(answer, folder.json(&format!("{line} --threads 3")));
     let results = &answer["results"];
-    assert_eq!(column(results, "recipe"), ["paper", "tuned", "backprop"].map(|r| [r; 4]).concat());
-    assert_eq!(column(results, "seed"), [7, 7, 8, 8].repeat(3));
-    assert_eq!(column(results, "select"), [1, 2].repeat(6));
-    assert_eq!(column(results, "env_steps"), [4 * 10 * 20; 12]);
+    assert_eq!(
+        column(results, "recipe"),
+        ["paper", "tuned", "general", "backprop"].map(|r| [r; 4]).concat()
+    );
+    assert_eq!(column(results, "seed"), [7, 7, 8, 8].repeat(4));
+    assert_eq!(column(results, "select"), [1, 2].repeat(8));
+    assert_eq!(column(results, "env_steps"), [4 * 10 * 20; 16]);
     // Each step has two phases of 10 cycles, and each batch of five episodes reads one price.
     assert_eq!(results[0]["mvms"], 4 * (10 * 20 * 20 + 2 * 10));
     for key in ["tdr", "whittle_tdr", "index_rmse", "cell_writes", "energy_pj"] {
@@ -177,6 +180,22 @@ fn the_best_seed_is_saved_and_plays_on_its_own_arms() {
     folder.refuses("bandit simulate --model model.json --arms 4", 1, "trained for other arms");
     folder.write("cut.json", &folder.read("model.json")[..5000]);
     folder.refuses("bandit simulate --model cut.json", 1, "cut.json: ");
+}
+
+#[test]
+fn other_problems_get_a_recipe_that_suits_them() {
+    let folder = Folder::new();
+    let trained = folder.json("bandit train --problem deadline --episodes 100 -o model.json");
+    let run = &trained["results"][0];
+    assert!(run["recipe"] == "general" && run["gain_share"].as_f64().unwrap() > 0.9, "{run}");
+    let played = folder.numbers("bandit simulate --model model.json --policy random", "tdr");
+    assert!(played[0] > played[1] && run["random_tdr"] == played[1], "{played:?}");
+
+    let all = folder.json("bandit train --clicks --recipe all --episodes 10");
+    assert_eq!(column(&all["results"], "recipe"), ["general", "backprop"]);
+    let shared = folder.text("bandit train --shared --episodes 10 --report page.html");
+    assert!(shared.contains("The shared network was fitted to 0 of these 4 arms"), "{shared}");
+    folder.refuses("bandit train --problem wireless --recipe tuned", 2, "--recipe is tuned, which");
 }
 
 #[test]

@@ -4,24 +4,26 @@
 //! Taken at its word the text does not learn. [`NEAREST`] departs from it only as far as learning
 //! needs, and [`LITERAL`] is kept to show that the departures matter.
 
-use super::reinforce::{self, Actor, LEARNING_RATE, chance_of_play};
-use super::{Diverged, Learner, Recipe, Setup};
+use super::reinforce::{self, Actor, LEARNING_RATE, SENSITIVITY, chance_of_play};
+use super::{Diverged, Learner, Recipe, Setup, Started, needs_exact_waits};
 use crate::activity_difference::ActivityDifference;
-use crate::network::{Circuit, FULL_SCALE, Synapse};
+use crate::chip::FULL_SCALE;
+use crate::network::{Circuit, Synapse};
 use crate::{Action, Error, cost::Work, environment::Environment, scenario::recovering::WAITS};
-use crate::{model::Learned, readout::Readout};
+use crate::{reader::Learned, readout::Readout};
 use rand::{RngExt, SeedableRng};
 use rand_distr::StandardNormal;
 use rand_xoshiro::Xoshiro256PlusPlus;
 
 pub(super) const RECIPE: Recipe = Recipe {
     analog: true,
-    episodes: reinforce::EPISODES,
+    episodes: |_| reinforce::EPISODES,
     batch: reinforce::BATCH,
-    start: |setup| start(setup, &NEAREST),
+    needs: needs_exact_waits,
+    start: |setup, _| start(setup, &NEAREST),
 };
 pub(super) const LITERAL_RECIPE: Recipe =
-    Recipe { start: |setup| start(setup, &LITERAL), ..RECIPE };
+    Recipe { start: |setup, _| start(setup, &LITERAL), ..RECIPE };
 
 /// The cycles in each phase.
 const CYCLES: usize = 10;
@@ -63,11 +65,9 @@ struct Paper {
     array: ActivityDifference,
     reading: &'static Reading,
     rng: Xoshiro256PlusPlus,
-    /// The arithmetic that weighs each episode's eligibility by its return.
-    weighing_macs: u64,
 }
 
-fn start(setup: &Setup, reading: &'static Reading) -> Result<Box<dyn Learner>, Error> {
+fn start(setup: &Setup, reading: &'static Reading) -> Started {
     let mut rng = Xoshiro256PlusPlus::seed_from_u64(setup.learner_seed);
     let circuit = Circuit {
         inputs: std::array::from_fn(|state| FULL_SCALE * (state + 1) as f32 / WAITS as f32),
@@ -83,12 +83,12 @@ fn start(setup: &Setup, reading: &'static Reading) -> Result<Box<dyn Learner>, E
     let weights = Synapse::each(|s| size(s) * 0.1 * rng.sample::<f32, _>(StandardNormal));
     let rates = Synapse::each(|s| size(s) * LEARNING_RATE);
     let array = ActivityDifference::new(setup, circuit, weights, rates)?;
-    Ok(Box::new(Paper { array, reading, rng, weighing_macs: 0 }))
+    Ok(Box::new(Paper { array, reading, rng }))
 }
 
 impl Actor for Paper {
     fn parameters(&self) -> usize {
-        self.array.accumulators.len()
+        self.array.accumulators.weights.len()
     }
 
     fn index(&mut self, state: usize) -> f32 {
@@ -97,7 +97,7 @@ impl Actor for Paper {
 
     fn act(&mut self, index: f32, price: f32, eligibility: &mut [f32]) -> Action {
         let plays = index > price;
-        let nudge = (self.reading.nudge)(index, chance_of_play(index, price), plays);
+        let nudge = (self.reading.nudge)(index, chance_of_play(SENSITIVITY, index, price), plays);
         self.array.nudge(nudge, CYCLES, eligibility);
         Action::play_if(plays)
     }
@@ -107,8 +107,9 @@ impl Learner for Paper {
     fn learn(&mut self, environment: &mut Environment, episodes: usize) -> Result<(), Diverged> {
         let mut rng = self.rng.fork();
         let gradient = reinforce::gradient(self, environment, episodes, &mut rng)?;
-        self.weighing_macs += (episodes * gradient.len()) as u64;
         let array = &mut self.array;
+        // Each episode's eligibility was weighed by its return.
+        array.accumulators.macs += (episodes * gradient.len()) as u64;
         array.step(self.reading.sign, &gradient)?;
         // The step grows with the rewards and the noise, and one this long erases all that was learned.
         let thrown = gradient.iter().filter(|g| g.abs() * LEARNING_RATE > 2.0 * WEIGHT_LIMIT);
@@ -119,14 +120,12 @@ impl Learner for Paper {
             ));
         }
         if !self.reading.accumulates {
-            array.accumulators.copy_from_slice(array.network.crossbar.weights());
+            array.accumulators.weights.copy_from_slice(array.network.crossbar.weights());
         }
         Ok(())
     }
 
     fn deploy(&self) -> Result<(Learned, Work), Error> {
-        let (learned, mut work) = self.array.deploy(Readout::IDENTITY)?;
-        work.digital_macs += self.weighing_macs;
-        Ok((learned, work))
+        self.array.deploy(Readout::IDENTITY)
     }
 }

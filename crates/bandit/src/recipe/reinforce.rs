@@ -1,10 +1,11 @@
 //! The policy gradient of NeurWIN (Nakhleh and others, 2021), which `paper` and `backprop` share.
 //!
 //! A batch charges one price for every play, namely the network's own index of a random state.
-//! Episodes that earn more than their batch's mean are made more likely.
+//! Its episodes share their first state and their random events, and those that earn more than the
+//! batch's mean are made more likely.
 
 use super::Diverged;
-use crate::environment::{EPISODE_STEPS, Environment};
+use crate::environment::Environment;
 use crate::{Action, scenario::recovering::WAITS};
 use rand::{Rng, RngExt};
 
@@ -24,8 +25,8 @@ pub(super) trait Actor {
     fn act(&mut self, index: f32, price: f32, eligibility: &mut [f32]) -> Action;
 }
 
-pub(super) fn chance_of_play(index: f32, price: f32) -> f32 {
-    1.0 / (1.0 + (-SENSITIVITY * (index - price)).exp())
+pub(super) fn chance_of_play(sensitivity: f32, index: f32, price: f32) -> f32 {
+    1.0 / (1.0 + (-sensitivity * (index - price)).exp())
 }
 
 /// Plays a batch, and returns Σ (return − mean return)·eligibility over its episodes.
@@ -35,19 +36,27 @@ pub(super) fn gradient(
     episodes: usize,
     rng: &mut impl Rng,
 ) -> Result<Vec<f32>, Diverged> {
-    let price = actor.index(rng.random_range(0..WAITS));
-    // Each state is twice as likely to be the start as the one before it.
-    let start = rng.random_range(1..1u32 << WAITS).ilog2() as usize;
+    let price = actor.index(environment.any_state(rng));
+    let start = match environment.name() {
+        // Each wait is twice as likely to be the start as the one before it.
+        "recovering" => rng.random_range(1..1u32 << WAITS).ilog2() as usize,
+        _ => environment.any_state(rng),
+    };
+    let luck = environment.luck.clone();
     let mut played = vec![(0.0, vec![0.0; actor.parameters()]); episodes];
     for (earned, eligibility) in &mut played {
         environment.begin(start);
+        environment.luck = luck.clone();
         let mut weight = 1.0;
-        for _ in 0..EPISODE_STEPS {
+        for _ in 0..environment.episode_steps() {
             let index = actor.index(environment.state());
             let action = actor.act(index, price, eligibility);
             let charge = if action == Action::Play { f64::from(price) } else { 0.0 };
             *earned += weight * (environment.step(action) - charge);
             weight *= environment.discount();
+            if environment.has_left(environment.state()) {
+                break;
+            }
         }
     }
     let mean = played.iter().map(|(earned, _)| earned).sum::<f64>() / episodes as f64;

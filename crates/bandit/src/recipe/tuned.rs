@@ -5,19 +5,21 @@
 //! and for adjacent waits that is the Whittle index. The network is nudged towards it. Nothing is
 //! stored for each state: beside the weights there are two records and a few numbers.
 
-use super::{Diverged, Learner, Recipe, Setup};
+use super::{Diverged, Learner, Recipe, Setup, Started, needs_exact_waits};
 use crate::activity_difference::ActivityDifference;
-use crate::environment::{EPISODE_STEPS, Environment};
-use crate::network::{Circuit, FULL_SCALE, Synapse};
+use crate::environment::Environment;
+use crate::network::{Circuit, Synapse};
 use crate::{
-    Action, Error, cost::Work, model::Learned, readout::Readout, scenario::recovering::WAITS,
+    Action, Error, cost::Work, reader::Learned, readout::Readout, scenario::recovering::WAITS,
 };
+use crate::{Scenario, chip::FULL_SCALE};
 use rand::{RngExt, SeedableRng};
 use rand_distr::StandardNormal;
 use rand_xoshiro::Xoshiro256PlusPlus;
 use std::ops::RangeInclusive;
 
-pub(super) const RECIPE: Recipe = Recipe { analog: true, episodes: 100, batch: 2, start };
+pub(super) const RECIPE: Recipe =
+    Recipe { analog: true, episodes: |_| 100, batch: 2, needs, start };
 
 /// The state that all long waits share.
 const LAST: usize = WAITS - 1;
@@ -77,7 +79,12 @@ struct Tuned {
     difference: Vec<f32>,
 }
 
-fn start(setup: &Setup) -> Result<Box<dyn Learner>, Error> {
+fn needs(scenario: &Scenario) -> Option<&'static str> {
+    let is_undiscounted = matches!(scenario, Scenario::Recovering(it) if it.discount == 1.0);
+    needs_exact_waits(scenario).or(is_undiscounted.then_some("a discount below 1"))
+}
+
+fn start(setup: &Setup, _: &Environment) -> Started {
     let mut rng = Xoshiro256PlusPlus::seed_from_u64(setup.learner_seed);
     // Indices change fastest at short waits, which the logarithm spreads out. They can also jump
     // at the last state, so its input stands apart.
@@ -172,7 +179,7 @@ impl Tuned {
         environment.begin(start);
         let (mut age, mut slot, mut compared) = (start, 0, false);
         let mut price = self.array.network.read(start);
-        for _ in 0..EPISODE_STEPS {
+        for _ in 0..environment.episode_steps() {
             let plays = self.array.network.read(environment.state()) > price;
             let reward = environment.step(Action::play_if(plays));
             if !plays {

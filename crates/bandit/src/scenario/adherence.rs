@@ -13,6 +13,7 @@ use std::{iter::successors, str::FromStr};
 
 /// The states in each chain. A rest keeps the last of them.
 const CHAIN: usize = 20;
+pub(super) const STATES: usize = 2 * CHAIN;
 
 /// The chances that a person adheres at the next step, first if lapsed now and then if adhering.
 /// The text form is `p0:p1:q0:q1`.
@@ -80,7 +81,7 @@ impl Adherence {
         }
         in_turn(self.arms, ("people", &self.people), CHAIN - 1, |person| {
             let beliefs = person.beliefs();
-            chain(self.discount, 2 * CHAIN, |state, action| {
+            chain(self.discount, STATES, |state, action| {
                 let belief = beliefs[state].min(1.0);
                 let moves = match action {
                     Action::Rest => vec![(state + usize::from((state + 1) % CHAIN != 0), 1.0)],

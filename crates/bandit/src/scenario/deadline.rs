@@ -6,7 +6,7 @@ use crate::{Action, Error, Problem};
 use itertools::iproduct;
 use serde::{Deserialize, Serialize};
 
-const STATES: usize = 1 + Deadline::LONGEST_STAY * (Deadline::GREATEST_NEED + 1);
+pub(super) const STATES: usize = 1 + Deadline::LONGEST_STAY * (Deadline::GREATEST_NEED + 1);
 /// What a unit of charge earns.
 const PROFIT: f64 = 0.5;
 /// A car that leaves in need of B units costs this times B².

@@ -2,10 +2,13 @@
 
 use crate::error::{Error, within};
 use crate::{Arm, ArmFile, Member, Problem};
+use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 /// The most features of a state, or of an arm.
-const MOST_FEATURES: usize = 64;
+const MOST_FEATURES: usize = 16;
+/// The runs of states over which an arm without features is summed up.
+const PARTS: usize = 4;
 
 /// Arms from files or from a fit.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -18,7 +21,8 @@ pub struct Given {
     /// A row of numbers for each state, which all classes share. Without them, a state's only
     /// feature is its number.
     pub state_features: Vec<Vec<f64>>,
-    /// A row of numbers for each class, or none.
+    /// A row of numbers for each class. Without them, an arm's features are its mean reward and its
+    /// mean next state after each action, in each quarter of its states.
     pub arm_features: Vec<Vec<f64>>,
     /// Whether a learner sees each reward as a draw of 0 or 1 with that mean.
     pub clicks: bool,
@@ -42,6 +46,21 @@ impl Given {
         let row = |state: usize| self.state_features.get(state).cloned();
         let states = 0..self.classes[class].r0.len();
         states.map(|state| row(state).unwrap_or_else(|| vec![state as f64])).collect()
+    }
+
+    pub(super) fn arm_features(&self, class: usize) -> Vec<f64> {
+        if let Some(features) = self.arm_features.get(class) {
+            return features.clone();
+        }
+        let ArmFile { p0, p1, r0, r1, .. } = &self.classes[class];
+        let mean_next = |row: &Vec<f64>| (0..).zip(row).map(|(next, p)| f64::from(next) * p).sum();
+        let [next0, next1] = [p0, p1].map(|rows| rows.iter().map(mean_next).collect());
+        let means = [r0, r1, &next0, &next1].map(|values| {
+            let mean = |part: &[f64]| part.iter().sum::<f64>() / part.len() as f64;
+            let parts = values.chunks(values.len().div_ceil(PARTS)).map(mean);
+            parts.pad_using(PARTS, |_| 0.0).collect_vec()
+        });
+        means.concat()
     }
 }
 

@@ -126,8 +126,47 @@ impl Scenario {
             Self::Deadline(_) => Vec::new(),
             Self::Wireless(it) => vec![it.channels[class]],
             Self::Adherence(it) => [it.people[class].rest, it.people[class].call].concat(),
-            Self::Given(it) => it.arm_features.get(class).cloned().unwrap_or_default(),
+            Self::Given(it) => it.arm_features(class),
         }
+    }
+
+    /// A built-in problem like this one, with an arm for each row of features.
+    pub(crate) fn with_arm_features(&self, rows: Vec<Vec<f64>>) -> Self {
+        let (mut scenario, arms, rows) = (self.clone(), rows.len(), rows.iter());
+        match &mut scenario {
+            Self::Recovering(it) => {
+                (it.arms, it.theta) = (arms, rows.map(|x| Theta(x[0], x[1])).collect())
+            }
+            Self::Deadline(it) => it.arms = arms,
+            Self::Wireless(it) => (it.arms, it.channels) = (arms, rows.map(|x| x[0]).collect()),
+            Self::Adherence(it) => {
+                let person = |x: &Vec<f64>| Person { rest: [x[0], x[1]], call: [x[2], x[3]] };
+                (it.arms, it.people) = (arms, rows.map(person).collect());
+            }
+            Self::Given(_) => unreachable!("features do not make a given arm"),
+        }
+        scenario
+    }
+
+    /// The states of the arm that has most.
+    pub(crate) fn most_states(&self) -> usize {
+        match self {
+            Self::Recovering(_) => recovering::WAITS,
+            Self::Deadline(_) => deadline::STATES,
+            Self::Wireless(_) => wireless::STATES,
+            Self::Adherence(_) => adherence::STATES,
+            Self::Given(it) => it.classes.iter().map(|class| class.r0.len()).max().unwrap_or(0),
+        }
+    }
+
+    /// The steps in an episode of training.
+    pub(crate) fn training_steps(&self) -> usize {
+        if matches!(self, Self::Recovering(_)) { 20 } else { self.usual_steps() }
+    }
+
+    /// Whether an arm in this state has left for good, as a client does once it has its file.
+    pub(crate) fn has_left(&self, state: usize) -> bool {
+        matches!(self, Self::Wireless(_)) && state == 0
     }
 }
 

@@ -15,7 +15,7 @@ const UNIT: usize = 8400;
 /// The units that it sends on a good one.
 const GOOD_RATE: usize = 4;
 /// State 0 is a finished client. With u units left it is 2u − 1 on a bad channel and 2u on a good.
-const STATES: usize = 1 + 2 * LARGEST_FILE.div_ceil(UNIT);
+pub(super) const STATES: usize = 1 + 2 * LARGEST_FILE.div_ceil(UNIT);
 
 /// Clients whose channels are drawn afresh at each step. Each starts with a file of random size.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

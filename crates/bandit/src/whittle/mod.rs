@@ -81,18 +81,6 @@ pub fn whittle_batch(
         .collect()
 }
 
-impl Whittle {
-    /// The indices of a class of arm that must have them.
-    pub(crate) fn required(class: usize, arm: &Arm) -> Result<Vec<f64>, Error> {
-        let Self { indices, witness, .. } = whittle_indices(arm)?;
-        indices.ok_or_else(|| {
-            let state = witness.map_or(0, |witness| witness.state);
-            let fault = format!("is not indexable, as its state {state} shows");
-            Error::invalid(format!("classes[{class}]"), fault)
-        })
-    }
-}
-
 /// Solves one arm after another, all of one size, in the same memory.
 pub(crate) struct Solver {
     gains: Gains,

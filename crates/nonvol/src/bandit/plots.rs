@@ -1,7 +1,7 @@
 //! The plots of training and of play.
 
 use super::cohort::Cohort;
-use nonvol_bandit::{Cost, Run};
+use nonvol_bandit::{Cost, Run, Scenario};
 use nonvol_report::plot::{Axis, Bar, Mark, Series};
 use nonvol_report::{Plot, number};
 
@@ -32,7 +32,7 @@ pub(crate) fn yardsticks(points: &[(f64, [f64; 2])]) -> [Series; 2] {
 }
 
 /// Reward over episodes at the runs' `trial`th M.
-pub(crate) fn learning(cohorts: &[Cohort], trial: usize, round_robin: f64) -> Option<Plot> {
+pub(crate) fn learning(cohorts: &[Cohort], trial: usize) -> Option<Plot> {
     let curve = |(colour, cohort): (usize, &Cohort)| {
         let stops = cohort.runs.first()?.scores[trial].curve.iter().enumerate();
         let spread = |at: usize| cohort.quartiles(|run| run.scores[trial].curve[at].tdr);
@@ -41,7 +41,8 @@ pub(crate) fn learning(cohorts: &[Cohort], trial: usize, round_robin: f64) -> Op
     };
     let longest = cohorts.iter().flat_map(|cohort| &cohort.runs).max_by_key(|run| run.episodes)?;
     let score = &longest.scores[trial];
-    let ends = [0.0, longest.episodes as f64].map(|x| (x, [score.whittle_tdr, round_robin]));
+    let ends =
+        [0.0, longest.episodes as f64].map(|x| (x, [score.whittle_tdr, score.round_robin_tdr]));
     let series = cohorts.iter().enumerate().filter_map(curve).chain(yardsticks(&ends)).collect();
     let arms = longest.exact_indices.len();
     let title = format!("Reward over episodes, playing {} of {arms}", score.select);
@@ -58,17 +59,21 @@ pub(crate) fn typical_run(cohort: &Cohort) -> Vec<Plot> {
 }
 
 fn indices(name: &str, run: &Run) -> Plot {
-    let by_wait = |indices: &[f64]| (1..).map(f64::from).zip(indices.to_vec());
+    let (first, states) = match run.model.problem() {
+        Scenario::Recovering(_) => (1, "steps since the last play"),
+        _ => (0, "state"),
+    };
+    let by_state = |indices: &[f64]| (first..).map(f64::from).zip(indices.to_vec());
     let pair = |arm: usize| {
         [
-            Series::new("", Mark::Line, arm, by_wait(&run.exact_indices[arm])),
-            Series::new(format!("arm {arm}"), Mark::Dots, arm, by_wait(&run.learned_indices[arm])),
+            Series::new("", Mark::Line, arm, by_state(&run.exact_indices[arm])),
+            Series::new(format!("arm {arm}"), Mark::Dots, arm, by_state(&run.learned_indices[arm])),
         ]
     };
     let series = (0..run.exact_indices.len().min(INDEXED_ARMS)).flat_map(pair).collect();
-    let axes = [Axis::whole("steps since the last play"), Axis::linear("index")];
+    let axes = [Axis::whole(states), Axis::linear("index")];
     Plot::lines(format!("Learned against exact indices: {name}"), axes, series).caption(format!(
-        "Dots are learned and lines are exact. The RMSE over all arms is {}.",
+        "Dots are learned and lines are exact. The RMSE is {}.",
         number::brief(run.index_rmse)
     ))
 }
@@ -96,12 +101,22 @@ fn array(name: &str, run: &Run) -> Option<[Plot; 2]> {
     let writes = grid(&|i, j| map.writes[i][j].map(f64::from));
     let axes = || [Axis::whole("column"), Axis::whole("row")];
     let conductance = Axis::linear("G⁺ − G⁻ in µS").spelt(|value| number::decimals(value, 1));
-    Some([
-        Plot::heat(format!("Conductances of arm 0: {name}"), axes(), conductance, weights).caption(
+    let owner = if run.model.is_shared() { "the shared network" } else { "arm 0" };
+    let columns = match run.recipe {
+        _ if run.model.is_shared() => "Each row is a point of a grid over the state and the arm.",
+        "general" => {
+            "Each row is a point of a grid over the state. Column 0 is the index, and the others \
+             are the values at rising prices."
+        }
+        _ => {
             "Columns 0 to 15 are layer 1, 16 to 47 are layer 2 and 48 is the output. \
-             Grey crossings have no cells.",
-        ),
-        Plot::heat(format!("Wear of arm 0: {name}"), axes(), Axis::linear("writes"), writes)
+             Grey crossings have no cells."
+        }
+    };
+    Some([
+        Plot::heat(format!("Conductances of {owner}: {name}"), axes(), conductance, weights)
+            .caption(columns),
+        Plot::heat(format!("Wear of {owner}: {name}"), axes(), Axis::linear("writes"), writes)
             .caption("Each crossing shows the more worn cell of its pair."),
     ])
 }

@@ -9,18 +9,13 @@ pub use results::{Record, Results, Saved};
 use super::cohort::Cohort;
 use crate::output::{Access, Output};
 use crate::{Command, Error, names, progress};
-use nonvol_bandit::{Error as Fault, Run, Scenario, Simulation, simulate, train_with};
+use nonvol_bandit::{Error as Fault, Run, Scenario, train_with};
 use std::path::Path;
 
 /// Trains each combination. If any run diverges there is no result, and no model is saved.
 pub fn run(options: &Options) -> Result<Results, Error> {
     let scenario = options.problem.over(&Scenario::default())?;
-    let (problem, steps) = (scenario.problem()?, options.problem.steps(&scenario));
     let points = options.points(&scenario)?;
-    let mut round_robin = Vec::new();
-    for select in options.problem.selects() {
-        round_robin.push(simulate(&problem, "round-robin", &Simulation::new(select, steps))?.tdr);
-    }
     let create = |path| Output::create(path, options.inputs(), Access::Usual);
     let output = options.output.as_deref().map(create).transpose()?;
 
@@ -38,7 +33,7 @@ pub fn run(options: &Options) -> Result<Results, Error> {
             }
             _ => fault.into(),
         })?;
-        results.extend(runs.iter().flat_map(|run| Record::all(point, run, &round_robin)));
+        results.extend(runs.iter().flat_map(|run| Record::all(point, run)));
         cohorts.push(Cohort { name: point.name.clone(), runs });
     }
 
@@ -49,7 +44,13 @@ pub fn run(options: &Options) -> Result<Results, Error> {
         output.commit_text(&best.model.to_json())?;
         model = Some(Saved { output: path.display().to_string(), seed: best.seed });
     }
-    Ok(Results { problem: scenario, steps, model, results, cohorts, round_robin })
+    Ok(Results {
+        steps: options.problem.steps(&scenario),
+        problem: scenario,
+        model,
+        results,
+        cohorts,
+    })
 }
 
 impl Command for Options {

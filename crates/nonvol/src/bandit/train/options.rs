@@ -2,7 +2,7 @@
 
 use crate::{Error, bandit::Problem, names};
 use itertools::{Itertools, iproduct};
-use nonvol_bandit::{Scenario, Training, uses_crossbar};
+use nonvol_bandit::{Scenario, Training, suits, uses_crossbar, usual_recipe};
 use nonvol_crossbar::Converter;
 use nonvol_device::{Analog, Device};
 use serde::Deserialize;
@@ -21,10 +21,11 @@ pub struct Options {
     #[command(flatten)]
     #[serde(flatten)]
     pub problem: Problem,
-    /// Recipes: paper, tuned, backprop or all, and the ablation literal [default: tuned]
+    /// Recipes: paper, tuned, general, backprop or all that suit the problem, and the ablation
+    /// literal [default: tuned for recovering arms with exact rewards, else general]
     #[arg(long, value_name = "LIST", value_delimiter = ',')]
     pub recipe: Vec<String>,
-    /// Episodes of training for each arm [default: 100 for tuned, else 250]
+    /// Episodes of training for each arm [default: the recipe's, for this problem]
     #[arg(long, value_name = "N")]
     pub episodes: Option<usize>,
     /// Runs of each recipe, whose seeds count up from --seed [default: 1]
@@ -45,6 +46,10 @@ pub struct Options {
     /// Train a software model of the array, and program the cells only at the end
     #[arg(long)]
     pub ex_situ: bool,
+    /// Give all arms one network, which takes their features as input. It is fitted to a few arms
+    /// and scored on the others
+    #[arg(long)]
+    pub shared: bool,
     /// Save the run that earns most at the first M, for `bandit simulate --model`
     #[arg(short, long, value_name = "MODEL")]
     pub output: Option<PathBuf>,
@@ -66,12 +71,13 @@ pub(super) struct Point {
 impl Options {
     pub(super) fn points(&self, scenario: &Scenario) -> Result<Vec<Point>, Error> {
         let usual = Training::default();
-        let checkpoints = CHECKPOINTS.min(MOST_NETWORKS / scenario.arms());
+        let checkpoints = CHECKPOINTS.min(MOST_NETWORKS / scenario.arms().max(1));
         let base = Training {
             episodes: self.episodes,
             seed: self.seed,
             seeds: self.seeds.unwrap_or(usual.seeds),
             ex_situ: self.ex_situ,
+            shared: self.shared,
             select: self.problem.selects(),
             steps: self.problem.steps,
             checkpoints: if self.curves { checkpoints } else { 0 },
@@ -82,8 +88,12 @@ impl Options {
         let noises = names::or(&self.noise, Training::USUAL_NOISE);
         let bits = names::or(&self.input_bits.iter().copied().map(Some).collect_vec(), None);
 
+        let asked = names::or(&self.recipe, usual_recipe(scenario, self.shared));
+        let mut recipes = names::recipes(&asked)?;
+        recipes.retain(|it| suits(it, scenario, self.shared) || names::includes(&asked, it));
+
         let mut points = Vec::new();
-        for recipe in names::recipes(&names::or(&self.recipe, &*usual.recipe))? {
+        for recipe in recipes {
             let analog = uses_crossbar(recipe);
             for ((path, device), &noise, &input_bits) in
                 iproduct!(paths.iter().zip(&devices), &noises, &bits)
@@ -104,10 +114,10 @@ impl Options {
                     input_bits,
                     ..base.clone()
                 };
-                training.check(scenario)?;
+                let learners = training.learners(scenario)?;
                 let chip = analog.then(|| (device.name.clone(), noise, used_bits));
                 points.push(Point { name, training, chip });
-                if points.len() * base.seeds * scenario.arms() > MOST_NETWORKS {
+                if points.len() * base.seeds * learners > MOST_NETWORKS {
                     let limit = format!("{MOST_NETWORKS} arms × seeds × combinations");
                     return Err(Error::Usage(format!("training is limited to {limit}")));
                 }

@@ -6,6 +6,7 @@ use itertools::iproduct;
 use nonvol_bandit::{Cost, Run, Scenario};
 use nonvol_report::{Page, Plot, Report, Table, number};
 use serde::Serialize;
+use std::ops::Range;
 
 /// The most cohorts whose networks are drawn on a page.
 const MOST_DRAWN: usize = 6;
@@ -23,9 +24,6 @@ pub struct Results {
     pub results: Vec<Record>,
     #[serde(skip)]
     pub(crate) cohorts: Vec<Cohort>,
-    /// What round-robin earns at each M.
-    #[serde(skip)]
-    pub(super) round_robin: Vec<f64>,
 }
 
 /// A model file.
@@ -50,41 +48,60 @@ pub struct Record {
     pub input_bits: Option<u32>,
     /// Whether the cells were programmed only at the end.
     pub ex_situ: Option<bool>,
+    /// Whether all arms shared one network.
+    pub shared: bool,
     /// The episodes that each arm trained for.
     pub episodes: usize,
     /// The arms played at each step, M.
     pub select: usize,
     /// The run's seed.
     pub seed: u64,
-    /// The mean total discounted reward of 16 episodes.
+    /// The mean total discounted reward.
     pub tdr: f64,
     /// What the exact Whittle policy earns.
     pub whittle_tdr: f64,
     /// What playing the arms in turn earns.
     pub round_robin_tdr: f64,
-    /// The error of the learned indices over all arms and states, in units of reward.
-    pub index_rmse: f64,
+    /// What random play earns.
+    pub random_tdr: f64,
+    /// The gain over random play, as a share of the Whittle policy's. `None` if that has no gain.
+    pub gain_share: Option<f64>,
+    /// The episodes that the rewards are means of, where chance plays a part.
+    pub scored_episodes: usize,
+    /// The error of the learned indices, in units of reward. It is over all states of the indexable
+    /// arms, and leaves out those that a shared network was fitted to. `None` if no arm is left.
+    pub index_rmse: Option<f64>,
+    /// The arms that the networks were fitted to.
+    pub fitted_arms: usize,
+    /// The cells that the trained networks lie on.
+    pub cells: usize,
     /// What training took, over all arms.
     #[serde(flatten)]
     pub cost: Cost,
 }
 
 impl Record {
-    pub(super) fn all(point: &Point, run: &Run, round_robin: &[f64]) -> impl Iterator<Item = Self> {
+    pub(super) fn all(point: &Point, run: &Run) -> impl Iterator<Item = Self> {
         let chip = point.chip.as_ref();
-        run.scores.iter().zip(round_robin).map(move |(score, &round_robin_tdr)| Self {
+        run.scores.iter().map(move |score| Self {
             recipe: run.recipe,
             device: chip.map(|chip| chip.0.clone()),
             noise: chip.map(|chip| chip.1),
             input_bits: chip.map(|chip| chip.2),
             ex_situ: chip.map(|_| point.training.ex_situ),
+            shared: run.model.is_shared(),
             episodes: run.episodes,
             select: score.select,
             seed: run.seed,
             tdr: score.tdr,
             whittle_tdr: score.whittle_tdr,
-            round_robin_tdr,
-            index_rmse: run.index_rmse,
+            round_robin_tdr: score.round_robin_tdr,
+            random_tdr: score.random_tdr,
+            gain_share: score.gain_share,
+            scored_episodes: run.scored_episodes,
+            index_rmse: Some(run.index_rmse).filter(|error| !error.is_nan()),
+            fitted_arms: run.fitted_arms,
+            cells: run.model.cells(),
             cost: run.cost,
         })
     }
@@ -93,18 +110,22 @@ impl Record {
 impl Results {
     pub(crate) fn rewards(&self) -> Table {
         let seeds = self.cohorts[0].runs.len();
-        let row = |((trial, round_robin), cohort): ((usize, &f64), &Cohort)| {
+        let row = |(trial, cohort): (usize, &Cohort)| {
             let score = &cohort.runs[0].scores[trial];
             let rewards = cohort.quartiles(|run| run.scores[trial].tdr);
             let [low, median, high] = rewards.map(|reward| number::decimals(reward, 1));
+            let share = cohort.median(|run| run.scores[trial].gain_share.unwrap_or(f64::NAN));
+            let error = cohort.median(|run| run.index_rmse);
             vec![
                 score.select.to_string(),
                 cohort.name.clone(),
                 median,
                 if seeds > 1 { format!("{low} to {high}") } else { String::new() },
-                number::percent(rewards[1] / score.whittle_tdr),
-                number::percent(rewards[1] / round_robin),
-                number::brief(cohort.median(|run| run.index_rmse)),
+                number::decimals(score.random_tdr, 1),
+                number::decimals(score.round_robin_tdr, 1),
+                number::decimals(score.whittle_tdr, 1),
+                if share.is_nan() { String::new() } else { number::percent(share) },
+                if error.is_nan() { String::new() } else { number::brief(error) },
             ]
         };
         let title = format!(
@@ -122,12 +143,35 @@ impl Results {
             "recipe",
             "reward",
             "quartiles",
-            "of Whittle",
-            "of round-robin",
+            "random",
+            "round-robin",
+            "Whittle",
+            "gain",
             "index RMSE",
         ];
-        let rows = iproduct!(self.round_robin.iter().enumerate(), &self.cohorts).map(row);
-        Table::new(title, &header, rows).drop_empty()
+        let rows = iproduct!(self.trials(), &self.cohorts).map(row);
+        Table::new(title, &header, rows).drop_empty().notes(self.remarks())
+    }
+
+    /// The place of each M among a run's scores.
+    fn trials(&self) -> Range<usize> {
+        0..self.cohorts[0].runs[0].scores.len()
+    }
+
+    /// What a reader must know to judge the rewards.
+    fn remarks(&self) -> impl Iterator<Item = String> {
+        let (run, arms) = (&self.cohorts[0].runs[0], self.problem.arms());
+        let gain = "The gain is over random play, as a share of the exact Whittle policy's.";
+        let fitted =
+            format!("The shared network was fitted to {} of these {arms} arms.", run.fitted_arms);
+        let unindexed = run.exact_indices.iter().filter(|indices| indices.is_empty()).count();
+        let ranked = format!(
+            "{unindexed} of the arms are not indexable. The Whittle policy ranks them by a \
+             Lagrangian price, and the RMSE leaves them out."
+        );
+        let remarks =
+            [(true, gain.into()), (run.model.is_shared(), fitted), (unindexed > 0, ranked)];
+        remarks.into_iter().filter_map(|(applies, remark)| applies.then_some(remark))
     }
 
     fn costs(&self) -> Table {
@@ -136,6 +180,7 @@ impl Results {
             vec![
                 cohort.name.clone(),
                 number::count(cohort.runs[0].episodes as u64),
+                number::count(cohort.runs[0].model.cells() as u64),
                 number::count(median(|cost| cost.mvms as f64) as u64),
                 number::count(median(|cost| cost.cell_writes as f64) as u64),
                 number::energy(median(|cost| cost.array_pj().0)),
@@ -145,8 +190,16 @@ impl Results {
         };
         let ex_situ = self.results.iter().any(|record| record.ex_situ == Some(true));
         let title = format!("Cost of training all arms{}", if ex_situ { " ex situ" } else { "" });
-        let header =
-            ["recipe", "episodes", "products", "cell writes", "array energy", "all energy", "time"];
+        let header = [
+            "recipe",
+            "episodes",
+            "cells",
+            "products",
+            "cell writes",
+            "array energy",
+            "all energy",
+            "time",
+        ];
         let saved = |saved: &Saved| format!("Seed {} is saved in {}.", saved.seed, saved.output);
         Table::new(title, &header, self.cohorts.iter().map(row))
             .notes(["All energy adds the digital arithmetic, priced on a CPU."])
@@ -155,8 +208,7 @@ impl Results {
 
     /// The learning curves and the split of energy.
     pub(crate) fn overview(&self) -> impl Iterator<Item = Plot> {
-        let trials = self.round_robin.iter().enumerate();
-        let curves = trials.filter_map(|(trial, &tdr)| plots::learning(&self.cohorts, trial, tdr));
+        let curves = self.trials().filter_map(|trial| plots::learning(&self.cohorts, trial));
         let cost = |cohort: &Cohort| Some((cohort.name.clone(), Run::typical(&cohort.runs)?.cost));
         curves.chain([plots::energy_split(self.cohorts.iter().filter_map(cost))])
     }

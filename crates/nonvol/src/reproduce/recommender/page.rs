@@ -13,7 +13,7 @@ fn name(on: &Platform) -> String {
 impl Experiments {
     pub(in crate::reproduce) fn page(&self) -> Page {
         let four = self.under(Standard).filter(|scenario| scenario.arms == 4).enumerate();
-        let curves = four.filter_map(|(m, it)| plots::learning(&self.cohorts, m, it.round_robin));
+        let curves = four.filter_map(|(m, _)| plots::learning(&self.cohorts, m));
         let split = self.comparison.platforms.iter().map(|on| (name(on), on.training));
         let time = |nanoseconds: f64| number::duration(nanoseconds * 1e-9);
         let page = Page::default()

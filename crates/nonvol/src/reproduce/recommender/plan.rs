@@ -125,7 +125,11 @@ impl Job {
         let runs: Result<Vec<_>, _> = (0..self.training.seeds).into_par_iter().map(run).collect();
         let cohort =
             Cohort { name: self.recipe.into(), runs: runs?.into_iter().flatten().collect() };
-        Ok(Trained { job: self, episodes: self.training.planned_episodes()?, cohort })
+        Ok(Trained {
+            job: self,
+            episodes: self.training.planned_episodes(&self.recovering)?,
+            cohort,
+        })
     }
 }
 
