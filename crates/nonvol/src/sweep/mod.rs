@@ -100,7 +100,11 @@ impl Sweep {
         let bar = progress::bar("Sweeping", Some(pending.len() as u64));
         let work = || {
             while let Some(&(number, point)) = pending.get(next.fetch_add(1, Ordering::Relaxed)) {
-                let kept = self.keep(number, point.run().map_err(|error| error.to_string()));
+                let outcome = point.run().map_err(|error| error.to_string());
+                if outcome.is_err() {
+                    bar.set_message(format!("Sweeping; point {number} failed"));
+                }
+                let kept = self.keep(number, outcome);
                 kept.inspect_err(|_| next.store(pending.len(), Ordering::Relaxed))?;
                 bar.inc(1);
             }
@@ -152,6 +156,10 @@ impl Command for Sweep {
     fn inputs(&self) -> Vec<&Path> {
         let files = self.points.iter().flatten().flat_map(Point::inputs);
         files.chain(self.plan.file.as_deref()).unique().collect()
+    }
+
+    fn shortfall(results: &Results) -> Option<Error> {
+        results.shortfall()
     }
 }
 

@@ -113,16 +113,23 @@ impl Results {
         table.notes(more(self.results.len(), most, "results.csv"))
     }
 
+    /// One row for each cause, with the grid's values that all its points have.
     fn failures_table(&self, most: usize) -> Option<Table> {
-        let names = self.failures.first()?.grid.keys().map(String::as_str);
-        let header = ["point"].into_iter().chain(names).chain(["error"]).collect_vec();
-        let row = |Failure { point, grid, error }: &Failure| {
-            let values = grid.values().map(|value| cell(Some(value)));
-            [point.to_string()].into_iter().chain(values).chain([error.clone()]).collect()
+        let names = self.failures.first()?.grid.keys().map(String::as_str).collect_vec();
+        let by_cause = self.failures.iter().into_group_map_by(|failure| &failure.error);
+        let row = |failures: &Vec<&Failure>| {
+            let shared = |name: &&str| {
+                cell(failures.iter().map(|it| &it.grid[*name]).all_equal_value().ok())
+            };
+            let count = number::count(failures.len() as u64);
+            let cells = [count].into_iter().chain(names.iter().map(shared));
+            cells.chain([failures[0].error.clone()]).collect()
         };
-        let rows = self.failures.iter().take(most).map(row);
+        let rows =
+            by_cause.values().sorted_by_key(|failures| failures[0].point).take(most).map(row);
+        let header = [&["points"], &names[..], &["error"]].concat();
         let table = Table::new("Failed points, which the next run tries again", &header, rows);
-        Some(table.notes(more(self.failures.len(), most, "results.json")))
+        Some(table.drop_empty().notes(more(by_cause.len(), most, "results.json")))
     }
 }
 

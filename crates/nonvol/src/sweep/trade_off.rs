@@ -181,8 +181,12 @@ impl TradeOff {
         let axes =
             [axis(x, designs.iter().map(|it| it.at.0)), axis(y, designs.iter().map(|it| it.at.1))];
         let plot = Plot::lines(&title, axes, line.into_iter().chain(dots).collect());
-        let has_seeds = groups.iter().any(|rows| rows.len() > 1);
-        let caption = has_seeds.then_some("Each design is the median over its seeds.");
+        let caption = groups.iter().find(|rows| rows.len() > 1).map(|rows| {
+            match columns.varying(rows.iter().copied()).is_empty() {
+                true => "Each design is the median of its records.",
+                false => "Each design is the median over its seeds.",
+            }
+        });
 
         let labels = others().filter(|column| column != y).collect_vec();
         let row = |design: &&Design| {
