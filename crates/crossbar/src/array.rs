@@ -126,7 +126,7 @@ impl Crossbar {
 
     /// The weights that the pairs hold, programming error included.
     pub fn weights(&self) -> &[f32] {
-        &self.transfer.weights
+        self.transfer.weights()
     }
 
     /// The cells that add and the cells that subtract.

@@ -32,6 +32,7 @@ mod layout;
 mod noise;
 mod pairs;
 mod programming;
+mod sums;
 mod tiled;
 mod transfer;
 mod wires;

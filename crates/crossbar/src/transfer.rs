@@ -5,8 +5,8 @@
 //! gⱼ²·Σ qᵢ²·var(wᵢⱼ) + var(output noise).
 
 use crate::layout::{Panel, WIDE};
+use crate::sums::{Values, dot};
 use crate::{Layout, noise::Noise};
-use aligned_vec::{AVec, avec};
 use fearless_simd::{f32x16, prelude::*};
 use nonvol_device::Analog;
 
@@ -19,15 +19,14 @@ enum Variance {
     Zero,
     /// The same at every crossing of a dense array, which saves a second product.
     Even(f32),
-    ByPair(AVec<f32>),
+    ByPair(Values),
 }
 
 /// An array as its products see it.
 #[derive(Clone, Debug)]
 pub(crate) struct Transfer {
     pub layout: Layout,
-    /// The weight that each pair holds, aligned so that no vector straddles two cache lines.
-    pub weights: AVec<f32>,
+    weights: Values,
     variance: Variance,
     weight_per_us: f32,
     gains: Vec<f32>,
@@ -50,23 +49,36 @@ impl Transfer {
         let variance = match noisy.map(even) {
             None | Some(Some(0.0)) => Variance::Zero,
             Some(Some(sigma_us)) => Variance::Even(2.0 * (sigma_us * weight_per_us).powi(2)),
-            Some(None) => Variance::ByPair(avec![0.0; layout.pairs()]),
+            Some(None) => Variance::ByPair(Values::zeros(layout.pairs())),
         };
-        let weights = avec![0.0; layout.pairs()];
+        let weights = Values::zeros(layout.pairs());
         Self { layout, weights, variance, weight_per_us, gains, output_noise }
+    }
+
+    /// The weight that each pair holds.
+    pub fn weights(&self) -> &[f32] {
+        self.weights.all()
     }
 
     /// Sets a pair's weight from the conductances that its column sees.
     #[inline]
     pub fn set_weight(&mut self, pair: usize, [positive_us, negative_us]: [f32; 2]) {
-        self.weights[pair] = (positive_us - negative_us) * self.weight_per_us;
+        self.weights.set(pair, (positive_us - negative_us) * self.weight_per_us);
     }
 
     /// Sets a pair's noise, if pairs differ in it, from the variance of each side in µS².
     #[inline]
     pub fn set_variance(&mut self, pair: usize, of_side: impl Fn(usize) -> f32) {
         if let Variance::ByPair(variances) = &mut self.variance {
-            variances[pair] = (of_side(0) + of_side(1)) * self.weight_per_us.powi(2);
+            variances.set(pair, (of_side(0) + of_side(1)) * self.weight_per_us.powi(2));
+        }
+    }
+
+    /// Rounds the weights and their variances to 16 bits, which speeds up single products.
+    pub fn round(&mut self) {
+        self.weights.round();
+        if let Variance::ByPair(variances) = &mut self.variance {
+            variances.round();
         }
     }
 
@@ -134,8 +146,7 @@ impl Transfer {
         }
     }
 
-    /// A panel's columns for the first `N` vectors, and that number. Each vector has `U` running
-    /// sums, which hide the latency of the multiply-add.
+    /// A panel's columns for the first `N` vectors, and that number.
     #[inline(always)]
     fn sense<S: Simd, const N: usize, const U: usize>(
         &self,
@@ -152,11 +163,10 @@ impl Transfer {
         macro_rules! sense {
             ($sums:ident, $zero:expr, $gain:expr, $draw:expr, $store:expr) => {{
                 let means =
-                    $sums::<S, N, U>(simd, &drives[top..], rows, &self.weights[pairs.clone()]);
+                    self.weights.$sums::<S, N, U>(simd, &drives[top..], rows, pairs.clone());
                 let mut variances = [$zero; N];
                 if let Variance::ByPair(cells) = &self.variance {
-                    variances =
-                        $sums::<S, N, U>(simd, &squares[top..], rows, &cells[pairs.clone()]);
+                    variances = cells.$sums::<S, N, U>(simd, &squares[top..], rows, pairs.clone());
                 }
                 for n in 0..N {
                     let mut sum = means[n] * $gain;
@@ -177,79 +187,15 @@ impl Transfer {
         if panel.columns.len() == WIDE {
             let gains = f32x16::from_slice(simd, &self.gains[first..first + WIDE]);
             sense!(
-                wide_sums,
+                wide,
                 f32x16::splat(simd, 0.0),
                 gains,
                 f32x16::from_slice(simd, noise.draws::<WIDE>()),
                 f32x16::to_array
             );
         } else {
-            sense!(narrow_sums, 0.0, self.gains[first], noise.draw(), |sum| [sum]);
+            sense!(narrow, 0.0, self.gains[first], noise.draw(), |sum| [sum]);
         }
         N
     }
-}
-
-/// Σ drives[i]·cells[i][j] for each column j of a wide panel, and vectors `stride` apart.
-#[inline(always)]
-fn wide_sums<S: Simd, const N: usize, const U: usize>(
-    simd: S,
-    drives: &[f32],
-    stride: usize,
-    cells: &[f32],
-) -> [f32x16<S>; N] {
-    let mut sums = [[f32x16::splat(simd, 0.0); N]; U];
-    let (groups, last_rows) = cells.as_chunks::<WIDE>().0.as_chunks::<U>();
-    for (row, &cells) in (U * groups.len()..).zip(last_rows) {
-        for n in 0..N {
-            sums[0][n] =
-                f32x16::simd_from(simd, cells).mul_add(drives[n * stride + row], sums[0][n]);
-        }
-    }
-    // Lists of one known length need no bounds checks in the loop.
-    let mut vectors: [&[[f32; U]]; N] = [&[]; N];
-    for (n, vector) in vectors.iter_mut().enumerate() {
-        *vector = &drives[n * stride..].as_chunks().0[..groups.len()];
-    }
-    for group in 0..groups.len() {
-        for k in 0..U {
-            let cells = f32x16::simd_from(simd, groups[group][k]);
-            for n in 0..N {
-                sums[k][n] = cells.mul_add(vectors[n][group][k], sums[k][n]);
-            }
-        }
-    }
-    for k in 1..U {
-        let partial = sums[k];
-        for n in 0..N {
-            sums[0][n] += partial[n];
-        }
-    }
-    sums[0]
-}
-
-/// The same for a panel of one column.
-#[inline(always)]
-fn narrow_sums<S: Simd, const N: usize, const U: usize>(
-    simd: S,
-    drives: &[f32],
-    stride: usize,
-    cells: &[f32],
-) -> [f32; N] {
-    let mut sums = [0.0; N];
-    for (n, sum) in sums.iter_mut().enumerate() {
-        *sum = dot(simd, &drives[n * stride..][..cells.len()], cells);
-    }
-    sums
-}
-
-#[inline(always)]
-fn dot<S: Simd>(simd: S, drives: &[f32], cells: &[f32]) -> f32 {
-    let (cell_groups, last_cells) = cells.as_chunks::<WIDE>();
-    let (drive_groups, last_drives) = drives.as_chunks::<WIDE>();
-    let mut sums = f32x16::splat(simd, 0.0);
-    for (&cells, &drives) in cell_groups.iter().zip(drive_groups) {
-        sums = f32x16::simd_from(simd, cells).mul_add(drives, sums);
-    }
-    sums.reduce_sum() + last_cells.iter().zip(last_drives).map(|(w, q)| w * q).sum::<f32>()
 }

@@ -118,7 +118,10 @@ fn one_draw_for_a_column_has_the_mean_and_variance_of_a_draw_for_every_cell() {
         let options = only(&[Effect::Programming, Effect::ReadNoise]);
         let (device, mut matrix) =
             (Analog::load(name).unwrap(), matrix(name, &weights, 5, &options));
-        let (map, reads) = (matrix.cell_map(0).unwrap(), multiply(&mut matrix, &x.repeat(READS)));
+        let (map, reads) =
+            (matrix.cell_map(0).unwrap(), multiply(&mut matrix, &x.repeat(READS / 2)));
+        let reads =
+            [reads, (0..READS / 2).flat_map(|_| multiply(&mut matrix, &x)).collect()].concat();
         let per_us = peak / (device.max_conductance_us - device.min_conductance_us);
         for j in [0, 15, 17] {
             let mut read = |held: Option<f32>| {
@@ -326,4 +329,20 @@ fn bad_input_is_named() {
     }
     assert_eq!(good.usage().mvms, 0);
     assert_eq!(multiply(&mut matrix("rram", &[0.0; 4], 2, &usual()), &[1.0, 2.0]), [0.0; 2]);
+}
+
+#[test]
+fn a_vector_alone_and_in_a_batch_meets_the_weights_that_the_cells_hold() {
+    let (weights, inputs) = (normal(70 * 37, 1), normal(70 * 9, 2));
+    let mut matrix = matrix("flash", &weights, 70, &only(&[Effect::Programming]));
+    let (map, held) = (matrix.cell_map(0).unwrap(), matrix.weights());
+    let peak = weights.iter().fold(0f32, |peak, w| peak.max(w.abs()));
+    let cells = map.positive_us.concat().into_iter().zip(map.negative_us.concat());
+    for ((positive, negative), held) in cells.zip(&held) {
+        assert!((positive.unwrap() - negative.unwrap() - held / peak * 16.0).abs() < 0.55e-3);
+    }
+    let alone: Vec<_> = inputs.chunks(70).flat_map(|x| multiply(&mut matrix, x)).collect();
+    for outputs in [alone, multiply(&mut matrix, &inputs)] {
+        assert!(error(&outputs, &plain(&held, 70, &inputs)) < 1e-6);
+    }
 }

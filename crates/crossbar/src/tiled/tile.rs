@@ -116,6 +116,9 @@ impl Tile {
                 self.transfer.set_weight(pair, seen.into());
             }
         }
+        if design.is_coarse() {
+            self.transfer.round();
+        }
         if !self.range_is_fixed {
             self.range = self.likely_range() + 4.0 * design.output_noise;
         }
@@ -144,7 +147,7 @@ impl Tile {
     }
 
     fn each_weight(&self, mut visit: impl FnMut(usize, usize, f32)) {
-        let Transfer { layout, weights, .. } = &self.transfer;
+        let (layout, weights) = (&self.transfer.layout, self.transfer.weights());
         layout.positions().enumerate().for_each(|(pair, (i, j))| visit(i, j, weights[pair]));
     }
 
