@@ -37,7 +37,7 @@ pub enum Error {
     /// The average reward would depend on where an arm starts.
     #[error(
         "the arm splits into separate chains under some policy, so it has no one long-run average \
-         reward; use a discount below 1"
+         reward; use a discount below 1, such as 0.9999"
     )]
     Split,
     /// One arm of many is at fault.
@@ -51,6 +51,9 @@ pub enum Error {
     /// A log or another table is at fault, in the file and the row that are named.
     #[error(transparent)]
     Table(#[from] nonvol_table::Error),
+    /// A file's rows or keys do not fit together. The text names them.
+    #[error("{0}")]
+    Content(String),
     /// Training left a network unusable.
     #[error("training diverged on arm {arm} with seed {seed} by episode {episode}: {cause}")]
     Diverged {

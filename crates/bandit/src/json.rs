@@ -4,7 +4,13 @@ use crate::Error;
 use serde::de::DeserializeOwned;
 
 pub(crate) fn parse<T: DeserializeOwned>(text: &str) -> Result<T, Error> {
-    let mut json = serde_json::Deserializer::from_str(text.trim_start_matches('\u{feff}'));
+    let text = text.trim_start_matches('\u{feff}');
+    // Keeping track of the path is slow, so it waits until there is an error to place.
+    serde_json::from_str(text).or_else(|_| parse_with_path(text))
+}
+
+fn parse_with_path<T: DeserializeOwned>(text: &str) -> Result<T, Error> {
+    let mut json = serde_json::Deserializer::from_str(text);
     let value = serde_path_to_error::deserialize(&mut json).map_err(|error| {
         let place = Some(error.path().to_string()).filter(|path| path.len() > 1);
         unreadable(place.as_deref().unwrap_or("JSON"), error.inner())

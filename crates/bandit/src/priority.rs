@@ -5,6 +5,8 @@
 //! at that price. So like an index, it passes the price exactly where the arm should play.
 
 use crate::{Arm, Error, Problem, subsidy::Subsidised, whittle::Solver};
+use rand::{RngExt, SeedableRng};
+use rand_xoshiro::Xoshiro256PlusPlus;
 use rayon::prelude::*;
 use serde::Serialize;
 
@@ -43,17 +45,25 @@ pub fn priorities(problem: &Problem, select: usize) -> Result<Priorities, Error>
         return Ok(Priorities { table, lagrangian: None });
     }
     let arms = problem.members().iter().filter(|member| table[member.class].is_empty()).count();
-    let stride = stride(classes.len(), classes.iter().map(Arm::states).max().unwrap_or(1));
-    let sample: Vec<_> = problem.census().into_iter().step_by(stride).collect();
+    let (census, states) = (problem.census(), classes.iter().map(Arm::states).max().unwrap_or(1));
+    let sample: Vec<_> = sample(classes.len(), states).map(|at| census[at].clone()).collect();
     let price = price(&sample, select as f64 / problem.members().len() as f64)?;
     let missing = table.par_iter_mut().zip(classes).filter(|(row, _)| row.is_empty());
     missing.try_for_each(|(row, arm)| stand_in(arm, price).map(|found| *row = found))?;
     Ok(Priorities { table, lagrangian: Some(Lagrangian { arms, price }) })
 }
 
-/// One class in this many is enough to find the price.
-pub(crate) fn stride(classes: usize, states: usize) -> usize {
-    classes.div_ceil((SAMPLE.1 / states.pow(3)).clamp(8, SAMPLE.0))
+/// The classes that are enough to find the price.
+pub(crate) fn sample(classes: usize, states: usize) -> impl Iterator<Item = usize> {
+    spread(classes, classes.div_ceil((SAMPLE.1 / states.pow(3)).clamp(8, SAMPLE.0)))
+}
+
+/// One of every `stride` places. Which one varies, since arms often take a few kinds in turn.
+pub(crate) fn spread(places: usize, stride: usize) -> impl Iterator<Item = usize> {
+    let (stride, mut rng) = (stride.max(1), Xoshiro256PlusPlus::seed_from_u64(0));
+    (0..places)
+        .step_by(stride)
+        .map(move |first| rng.random_range(first..places.min(first + stride)))
 }
 
 /// The subsidy at which this `share` of all steps are plays. Each class comes with the number of

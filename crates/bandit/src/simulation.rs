@@ -1,13 +1,18 @@
 //! Runs a policy on a problem and adds up its discounted reward.
 
 use crate::error::{Error, at_most, by_name, within};
-use crate::{Action, Arm, Policy, Problem, policy::POLICIES};
-use rand::SeedableRng;
+use crate::{Action, Arm, Outcome, Policy, Problem, policy::POLICIES};
+use itertools::Itertools;
+use rand::{RngExt, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;
+use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
+use std::ops::RangeInclusive;
 
 /// The most plays that a raster keeps.
 const RASTER_PLAYS: usize = 100_000;
+/// The episodes that are handed to the threads at once.
+const FORKS: usize = 256;
 
 /// How a policy is run.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -42,17 +47,6 @@ impl Simulation {
     }
 }
 
-/// What a policy earned.
-#[derive(Clone, Debug, PartialEq, Serialize)]
-pub struct Outcome {
-    /// The mean total discounted reward.
-    pub tdr: f64,
-    /// The standard error of that mean: 0 if it is exact, and `None` after one sampled episode.
-    pub standard_error: Option<f64>,
-    /// The arms played at each step of the first episode, in order, up to 100,000 plays.
-    pub raster: Vec<Vec<usize>>,
-}
-
 /// Runs one of the [`policies`](crate::policies).
 pub fn simulate(
     problem: &Problem,
@@ -77,46 +71,79 @@ pub fn simulate_with(
     let exact = certain || policy.exact_tdr().is_some();
     let episodes = if exact { 1 } else { simulation.episodes };
     let size = [problem.members().len(), simulation.steps, episodes];
-    at_most("a simulation", &size, 1_000_000_000, "arms × steps × episodes")?;
+    at_most("a simulation", &size, 10_000_000_000, "arms × steps × episodes")?;
 
-    let mut rng = Xoshiro256PlusPlus::seed_from_u64(!simulation.seed);
-    // A stream of their own gives every policy the same starts.
-    let mut starts = Xoshiro256PlusPlus::seed_from_u64(simulation.seed.rotate_left(32) ^ 0x5eed);
-    let (mut totals, mut raster, mut played) = (vec![0.0; episodes], Vec::new(), Vec::new());
-    let mut actions = vec![Action::Rest; problem.members().len()];
-    for (episode, total) in totals.iter_mut().enumerate() {
-        let (mut states, mut weight) = (problem.starts(&mut starts), 1.0);
-        for step in 0..simulation.steps {
+    let mut streams = Xoshiro256PlusPlus::seed_from_u64(!simulation.seed);
+    let mut played = Vec::with_capacity(episodes);
+    for batch in &(0..episodes).chunks(FORKS) {
+        let batch =
+            batch.map(|number| Episode { problem, simulation, number, rng: streams.fork() });
+        let batch = batch.collect_vec();
+        let forks: Option<Vec<_>> = batch.iter().map(|it| policy.fork(it.number)).collect();
+        let outcomes = forks.map(|forks| {
+            Vec::from_par_iter(
+                batch.par_iter().zip(forks).map(|(it, mut fork)| it.play(&mut *fork)),
+            )
+        });
+        played.extend(outcomes.unwrap_or_else(|| batch.iter().map(|it| it.play(policy)).collect()));
+    }
+    let (totals, mut rasters): (Vec<_>, Vec<_>) = played.into_iter().collect::<Result<_, _>>()?;
+    let outcome = match exact {
+        true => Outcome::exact(policy.exact_tdr().unwrap_or(totals[0])),
+        false => Outcome::sampled(totals),
+    };
+    Ok(outcome.with_raster(rasters.swap_remove(0)))
+}
+
+struct Episode<'a> {
+    problem: &'a Problem,
+    simulation: &'a Simulation,
+    number: usize,
+    /// Every arm takes one draw at every step, so all policies have the same luck.
+    rng: Xoshiro256PlusPlus,
+}
+
+impl Episode<'_> {
+    /// Returns the total discounted reward, and for the first episode the raster.
+    fn play(&self, policy: &mut dyn Policy) -> Result<(f64, Vec<Vec<usize>>), Error> {
+        let (problem, select, mut rng) = (self.problem, self.simulation.select, self.rng.clone());
+        let (mut states, mut total, mut weight) = (problem.starts(&mut rng), 0.0, 1.0);
+        let (mut actions, mut raster, mut played) =
+            (vec![Action::Rest; states.len()], vec![], vec![]);
+        let plays = if policy.may_play_fewer() { 0..=select } else { select..=select };
+        for step in 0..self.simulation.steps {
+            nonvol_interrupt::check();
             played.clear();
             policy.choose(step, &states, &mut played);
-            mark(&played, simulation.select, step, &mut actions)?;
+            mark(&played, plays.clone(), step, &mut actions)?;
             for (arm, (state, &action)) in states.iter_mut().zip(&actions).enumerate() {
-                *total += weight * problem.arm(arm).reward(*state, action);
-                *state = problem.arm(arm).sample(*state, action, &mut rng);
+                total += weight * problem.arm(arm).reward(*state, action);
+                *state = problem.arm(arm).next(*state, action, rng.random());
             }
             weight *= problem.discount();
-            if episode == 0 && step < RASTER_PLAYS / simulation.select {
+            if self.number == 0 && step < RASTER_PLAYS / select {
                 played.sort_unstable();
                 raster.push(played.clone());
             }
         }
+        Ok((total, raster))
     }
-    let count = episodes as f64;
-    let mean = totals.iter().sum::<f64>() / count;
-    let squares: f64 = totals.iter().map(|total| (total - mean).powi(2)).sum();
-    let sampled_error = (episodes > 1).then(|| (squares / (count * (count - 1.0))).sqrt());
-    let standard_error = if exact { Some(0.0) } else { sampled_error };
-    Ok(Outcome { tdr: policy.exact_tdr().unwrap_or(mean), standard_error, raster })
 }
 
-/// Turns a choice into actions, and holds the policy to its budget.
-fn mark(played: &[usize], select: usize, step: usize, actions: &mut [Action]) -> Result<(), Error> {
+/// Turns a choice into actions, and holds the policy to its number of `plays`.
+pub(crate) fn mark(
+    played: &[usize],
+    plays: RangeInclusive<usize>,
+    step: usize,
+    actions: &mut [Action],
+) -> Result<(), Error> {
     actions.fill(Action::Rest);
     let mut is_new = |&arm: &usize| {
         actions.get_mut(arm).is_some_and(|old| std::mem::replace(old, Action::Play) == Action::Rest)
     };
-    if played.len() == select && played.iter().all(&mut is_new) {
+    if plays.contains(&played.len()) && played.iter().all(&mut is_new) {
         return Ok(());
     }
-    Err(Error::invalid("policy", format!("did not play {select} different arms at step {step}")))
+    let fault = format!("did not play {} different arms at step {step}", plays.end());
+    Err(Error::invalid("policy", fault))
 }

@@ -175,6 +175,19 @@ pub(crate) fn parse<T, E: Display>(
     parse(&text.map_err(Error::in_file(name))?).map_err(Error::in_file(name))
 }
 
+/// Reads a file, or standard input, under a bar that follows the bytes. `read` gets its name.
+pub(crate) fn stream<T>(
+    path: &Path,
+    read: impl FnOnce(&str, &mut dyn Read) -> Result<T, Error>,
+) -> Result<T, Error> {
+    let bar = progress::bar("Reading", Source::File(path, None).bytes());
+    if is_standard_input(path) {
+        return read("standard input", &mut bar.wrap_read(io::stdin()));
+    }
+    let file = File::open(path).map_err(Error::in_file(path))?;
+    read(&path.display().to_string(), &mut bar.wrap_read(file))
+}
+
 /// The workload model in a file, if one is named.
 pub(crate) fn model(path: Option<&Path>) -> Result<Option<Model>, Error> {
     path.map(|path| parse(path, LONGEST_MODEL, Model::from_json)).transpose()

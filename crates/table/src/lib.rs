@@ -15,11 +15,18 @@
 //! # Ok::<(), nonvol_table::Error>(())
 //! ```
 
+mod clock;
+mod columns;
 mod headless;
 mod layout;
 mod number;
 mod records;
+mod step;
 mod workbook;
+
+pub use clock::{Clock, DateOrder, Times};
+pub use columns::Columns;
+pub use step::Step;
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use layout::Layout;
@@ -72,6 +79,11 @@ impl<'a> Table<'a> {
             Some(at) => Err(table.at_row(format!("two columns are named `{}`", columns[at]))),
             None => Ok(table),
         }
+    }
+
+    /// The name that it was opened with.
+    pub fn name(&self) -> &str {
+        &self.name
     }
 
     /// The names in the header, as they are written. A column may have an empty one.
@@ -145,13 +157,34 @@ impl<'t> Row<'t, '_> {
                      decimal points, commas between its cells and no thousands marks"
                 }
             };
-            self.error(column, format!("`{}` {cause}", brief(self.text(column))))
+            self.refusal(column, cause)
         })
     }
 
     /// Whether a cell holds words, as opposed to nothing or to any kind of number.
     pub fn is_text(self, column: usize) -> bool {
         number::parse(self.text(column), self.0.layout.mark) == Err(Fault::Text)
+    }
+
+    /// A cell that says yes or no, as 1 or 0, true or false, or the like.
+    #[inline]
+    pub fn truth(self, column: usize) -> Option<bool> {
+        let words = [["0", "false", "no", "n", "f"], ["1", "true", "yes", "y", "t"]];
+        let says = |word: &&str| word.eq_ignore_ascii_case(self.text(column));
+        let numbered =
+            || [0.0, 1.0].iter().position(|&it| Some(it) == self.number(column).ok().flatten());
+        words.iter().position(|words| words.iter().any(says)).or_else(numbered).map(|at| at == 1)
+    }
+
+    /// Its number, as an editor or a spreadsheet shows it.
+    #[inline]
+    pub fn line(self) -> u64 {
+        self.0.records.row()
+    }
+
+    /// An error that quotes a cell, and then says what is wrong with it.
+    pub fn refusal(self, column: usize, fault: impl Display) -> Error {
+        self.error(column, format!("`{}` {fault}", brief(self.text(column))))
     }
 
     /// An error that blames a cell.

@@ -1,11 +1,16 @@
 //! Rules that choose the arms to play.
 
+mod baseline;
 mod myopic;
 mod optimal;
 mod random;
 pub(crate) mod ranking;
 mod round_robin;
+mod ruled;
 mod whittle;
+
+pub use ranking::Tabled;
+pub use ruled::Ruled;
 
 use crate::{Error, Problem, Simulation};
 
@@ -23,7 +28,20 @@ pub trait Policy {
     fn exact_tdr(&self) -> Option<f64> {
         None
     }
+
+    /// Whether it may play fewer than M arms, as rules can leave too few free.
+    fn may_play_fewer(&self) -> bool {
+        false
+    }
+
+    /// A policy of its own for one episode, so that episodes can run on all cores.
+    fn fork(&self, _episode: usize) -> Forked<'_> {
+        None
+    }
 }
+
+/// A policy for another thread, if there can be one.
+pub type Forked<'a> = Option<Box<dyn Policy + Send + 'a>>;
 
 type Built<'a> = Result<Box<dyn Policy + 'a>, Error>;
 type Build = for<'a> fn(&'a Problem, &Simulation) -> Built<'a>;

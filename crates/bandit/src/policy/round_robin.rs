@@ -1,6 +1,6 @@
 //! Plays the arms in turn.
 
-use super::{Built, Policy};
+use super::{Built, Forked, Policy};
 use crate::{Problem, Simulation};
 
 struct RoundRobin {
@@ -14,5 +14,9 @@ pub(super) fn build<'a>(_: &'a Problem, simulation: &Simulation) -> Built<'a> {
 impl Policy for RoundRobin {
     fn choose(&mut self, step: usize, states: &[usize], played: &mut Vec<usize>) {
         played.extend((step * self.select..).take(self.select).map(|turn| turn % states.len()));
+    }
+
+    fn fork(&self, _: usize) -> Forked<'_> {
+        Some(Box::new(Self { select: self.select }))
     }
 }

@@ -1,19 +1,33 @@
 //! The options that describe a bandit problem.
 
-use crate::{Error, names};
+use super::fitted;
+use crate::{Error, input, names};
 use itertools::Itertools;
-use nonvol_bandit::{Error as Fault, Recovering, Scenario};
+use nonvol_bandit::{Arm, ArmFile, Error as Fault, Fit, Given, Member, Planning, Recovering};
+use nonvol_bandit::{Roster, Scenario};
 use serde::Deserialize;
+use std::path::{Path, PathBuf};
 use std::str::FromStr;
+
+/// What messages call the arms of a model from `bandit fit`.
+const FITTED: &str = "fitted";
 
 /// The arms, and how they are played.
 #[derive(Clone, Debug, Default, clap::Args, Deserialize)]
 #[serde(default)]
 pub struct Problem {
     /// The kind of arm: recovering (contents), deadline (charging cars), wireless (downloads) or
-    /// adherence (health calls) [default: recovering]
-    #[arg(long, value_name = "NAME")]
+    /// adherence (health calls). Or your own: a model from `bandit fit`, or a list of ARM.json
+    /// files that the arms take in turn [default: recovering]
+    #[arg(long, value_name = "NAME|FILES")]
     pub problem: Option<String>,
+    /// For fitted arms: a table of their first states, as for `bandit plan` [default: as the log
+    /// left them]
+    #[arg(long, value_name = "FILE")]
+    pub states: Option<PathBuf>,
+    /// Columns of that table that have other headings
+    #[arg(long, value_name = "ROLE=HEADING,…", value_delimiter = ',')]
+    pub columns: Vec<String>,
     /// Arms to choose from [default: 4, or one for each class that is listed]
     #[arg(long, value_name = "N")]
     pub arms: Option<usize>,
@@ -39,7 +53,8 @@ pub struct Problem {
     /// recovering arms, else 100]
     #[arg(long, value_name = "N")]
     pub steps: Option<usize>,
-    /// Weight of each step's reward against the one before [default: 0.95 for adherence, else 0.99]
+    /// Weight of each step's reward against the one before; 1 is the long-run average
+    /// [default: 0.95 for adherence, that of an ARM.json, or else 0.99]
     #[arg(long, value_name = "X", allow_negative_numbers = true)]
     pub discount: Option<f64>,
     /// For recovering: standard starts arms at z = 1 and a play returns them there; paper-fit has
@@ -48,12 +63,83 @@ pub struct Problem {
     pub convention: Option<String>,
 }
 
+/// What `--problem` names.
+pub(super) enum Source {
+    Unnamed,
+    BuiltIn(Scenario),
+    Files(Vec<ArmFile>),
+    Fitted(Box<Fit>),
+}
+
 impl Problem {
+    fn files(&self) -> impl Iterator<Item = &Path> {
+        let is_file = |name: &&str| {
+            name.parse::<Scenario>().is_err()
+                && (name.contains(['.', '/']) || Path::new(name).exists())
+        };
+        let list = self.problem.as_deref().filter(is_file);
+        list.into_iter().flat_map(|list| list.split(',')).map(|name| Path::new(name.trim()))
+    }
+
+    /// The files that these options name.
+    pub(super) fn inputs(&self) -> impl Iterator<Item = &Path> {
+        self.files().chain(self.states.as_deref())
+    }
+
+    pub(super) fn source(&self) -> Result<Source, Error> {
+        let parse = |text: &str| match Fit::is_one(text) {
+            true => Fit::parse(text).map(|fit| Source::Fitted(fit.into())),
+            false => Arm::parse(text).map(|arm| Source::Files(vec![ArmFile::from(&arm)])),
+        };
+        let mut source = Source::Unnamed;
+        for path in self.files() {
+            source = match (source, input::parse(path, fitted::LONGEST_FIT, parse)?) {
+                (Source::Unnamed, first) => first,
+                (Source::Files(earlier), Source::Files(next)) => {
+                    Source::Files([earlier, next].concat())
+                }
+                _ => return Err(Error::Usage("--problem takes a fitted model alone".into())),
+            };
+        }
+        Ok(match (source, &self.problem) {
+            (Source::Unnamed, Some(name)) => Source::BuiltIn(name.parse()?),
+            (source, _) => source,
+        })
+    }
+
+    /// A fit's arms, and their discount.
+    pub(super) fn roster(&self, fit: &Fit) -> Result<(Roster, f64), Error> {
+        self.refuse_strangers(FITTED)?;
+        Error::unless(
+            self.arms.is_none(),
+            "arms",
+            "left out for fitted arms; list them with --states",
+        )?;
+        let roster = fitted::roster(fit, self.states.as_deref(), &self.columns, 1)?;
+        Ok((roster, self.discount.unwrap_or(Planning::new(1).discount)))
+    }
+
     /// The arms of `base`, with whatever these options change.
     pub(super) fn over(&self, base: &Scenario) -> Result<Scenario, Error> {
-        let named: Option<Scenario> = self.problem.as_deref().map(str::parse).transpose()?;
-        let named = named.filter(|named| named.name() != base.name());
-        let mut scenario = named.unwrap_or_else(|| base.clone());
+        self.scenario(self.source()?, base)
+    }
+
+    /// The same, once `--problem` has been read.
+    pub(super) fn scenario(&self, source: Source, base: &Scenario) -> Result<Scenario, Error> {
+        let mut scenario = match source {
+            Source::BuiltIn(named) if named.name() != base.name() => named,
+            Source::BuiltIn(_) | Source::Unnamed => base.clone(),
+            Source::Files(classes) => {
+                let arms = self.arms.unwrap_or(classes.len());
+                Error::unless(arms <= 1_000_000, "arms", "at most a million")?;
+                let members = (0..arms).map(|arm| Member { class: arm % classes.len(), start: 0 });
+                Scenario::Given(Given { members: members.collect(), classes, ..Given::default() })
+            }
+            Source::Fitted(fit) => {
+                let (roster, discount) = self.roster(&fit)?;
+                return Ok(Scenario::Given(roster.given(&fit, discount)?));
+            }
+        };
         self.refuse_strangers(scenario.name())?;
         let (arms, discount) = match &mut scenario {
             Scenario::Recovering(it) => {
@@ -94,11 +180,13 @@ impl Problem {
             ("convention", self.convention.is_some(), "recovering"),
             ("clicks", self.clicks, "recovering"),
             ("channels", !self.channels.is_empty(), "wireless"),
+            ("states", self.states.is_some(), FITTED),
+            ("columns", !self.columns.is_empty(), FITTED),
             ("people", !self.people.is_empty(), "adherence"),
         ];
         match options.into_iter().find(|&(_, is_given, owner)| is_given && owner != problem) {
             Some((option, _, owner)) => Err(Error::Usage(format!(
-                "--{option} belongs to --problem {owner}, and these are {problem} arms"
+                "--{option} belongs to {owner} arms, and these are {problem} arms"
             ))),
             None => Ok(()),
         }

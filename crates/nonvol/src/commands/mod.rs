@@ -42,7 +42,10 @@ pub const ALL: &[Entry] = &[
     entry::<crate::trace::convert::Options>("Rewrite a trace in another version or compression, or cut it"),
     entry::<crate::trace::synth::Options>("Make a uniform, Zipf, streaming or hammering trace with random data"),
     entry::<crate::bandit::index::Options>("Find an arm's exact Whittle indices, or show that it has none"),
-    entry::<crate::bandit::simulate::Options>("Compare policies or a trained model with the best possible reward"),
+    entry::<crate::bandit::fit::Options>("Estimate arms from a log"),
+    entry::<crate::bandit::plan::Options>("Rank fitted arms, and list the ones to play today"),
+    entry::<crate::bandit::simulate::Options>("Compare policies with the best possible reward, on built-in arms or your own"),
+    entry::<crate::bandit::replay::Options>("Replay a log of cars at charging spots through the deadline problem"),
     entry::<crate::bandit::train::Options>("Learn each arm's index on a simulated crossbar\n\ntuned assumes that a play resets the arm. paper does not beat round-robin in its usual 250 episodes."),
     entry::<crate::crossbar::mvm::Options>("Multiply vectors by a matrix on analog arrays, and find the error, energy and wear"),
     entry::<crate::crossbar::solve::Options>("Find the exact currents of an array whose wires have resistance"),
@@ -57,7 +60,10 @@ pub(crate) const GROUPS: &[(&str, &str)] = &[
     ("classify", "Compare classifiers, or train and apply WHEAL's"),
     ("syndrome", "Train the tables of the write scheme syndrome"),
     ("trace", "Look at a trace, convert it or make one up"),
-    ("bandit", "Choose M of N arms: exact indices, policies, and indices learned on crossbars"),
+    (
+        "bandit",
+        "Choose M of N arms: plan from a log, compare policies, or learn indices on crossbars",
+    ),
     ("crossbar", "Multiply on analog arrays, solve their wires, or fit a device to measurements"),
 ];
 

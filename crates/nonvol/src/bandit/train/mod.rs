@@ -62,7 +62,7 @@ impl Command for Options {
     }
 
     fn inputs(&self) -> Vec<&Path> {
-        names::device_files(&self.device).collect()
+        names::device_files(&self.device).chain(self.problem.inputs()).collect()
     }
 
     fn output(&self) -> Option<&Path> {

@@ -1,43 +1,12 @@
-//! An upper bound on every policy: the best reward if M arms need be played only on average.
-//!
-//! A linear program finds the subsidy for a rest at each step. The bound itself is then worked out
-//! from those subsidies by backward induction. Any subsidies give a true bound, so an inexact
-//! solver could only make it loose.
+//! Finds the best subsidies for a small problem, as the duals of a linear program.
 
-use crate::error::{Error, at_most};
-use crate::{Action, Arm, Problem, Simulation, subsidy::worth};
+use crate::{Action, Arm, Error, Problem, Simulation};
 use clarabel::algebra::CscMatrix;
 use clarabel::solver::{DefaultSettings, DefaultSolver, IPSolver, NonnegativeConeT, SolverStatus};
 
-/// The most total discounted reward that any policy can earn on average.
-pub fn lp_bound(problem: &Problem, simulation: &Simulation) -> Result<f64, Error> {
-    simulation.check(problem)?;
-    let moves = problem.classes().iter().flat_map(|arm| {
-        (0..arm.states()).flat_map(move |state| Action::BOTH.map(|a| arm.moves(state, a).len()))
-    });
-    let size = [moves.sum(), simulation.steps];
-    at_most("the LP bound", &[simulation.steps], 1000, "steps")?;
-    at_most("the LP bound", &size, 400_000, "moves × steps, over all classes of arm")?;
-    Ok(lagrangian(problem, simulation.select, &subsidies(problem, simulation)?))
-}
-
-/// What the arms earn alone under the subsidies, less what is paid for the N − M rests.
-fn lagrangian(problem: &Problem, select: usize, subsidies: &[f64]) -> f64 {
-    let paid = subsidies.iter().rfold(0.0, |later, subsidy| subsidy + problem.discount() * later);
-    let mut bound = -paid * (problem.members().len() - select) as f64;
-    for (arm, starts) in problem.census() {
-        let values = subsidies.iter().rfold(vec![0.0; arm.states()], |later, &subsidy| {
-            let worth = |state, action| worth(arm, state, action, subsidy, &later);
-            (0..arm.states()).map(|s| worth(s, Action::Rest).max(worth(s, Action::Play))).collect()
-        });
-        bound += starts.iter().zip(values).map(|(arms, value)| arms * value).sum::<f64>();
-    }
-    bound
-}
-
 /// The program's variables are the shares of all arms that are of a class, in a state and given an
 /// action at a step. Its first rows fix the share that rests, and their duals are the subsidies.
-fn subsidies(problem: &Problem, simulation: &Simulation) -> Result<Vec<f64>, Error> {
+pub(super) fn subsidies(problem: &Problem, simulation: &Simulation) -> Result<Vec<f64>, Error> {
     let (steps, arms) = (simulation.steps, problem.members().len() as f64);
     let scale = Arm::shared_scale(problem.classes());
     let weight = |step: usize| scale / problem.discount().powi(step as i32);

@@ -1,0 +1,68 @@
+//! Makes one arm after another from a fit.
+
+use super::{Fit, Shape, prior::Prior};
+use crate::Matrices;
+use rand_xoshiro::Xoshiro256PlusPlus;
+
+/// Room for one arm. An arm past the fit's last is new, and has the prior alone.
+#[derive(Clone)]
+pub(crate) struct Estimator<'a> {
+    fit: &'a Fit,
+    /// The prior of draws, if it is not the fit's.
+    redrawn: Option<std::sync::Arc<Prior>>,
+    weights: Vec<f64>,
+    chances: Vec<f64>,
+    arm: Matrices,
+}
+
+impl<'a> Estimator<'a> {
+    pub fn new(fit: &'a Fit, discount: f64) -> Self {
+        let chances = vec![0.0; fit.shape.situations() * fit.shape.outcomes()];
+        let arm = Matrices::zeros(discount, fit.states());
+        Self { fit, redrawn: None, weights: Vec::new(), chances, arm }
+    }
+
+    /// The same, for one draw of all arms. They share a draw of the prior.
+    pub fn in_another_world(&self, rng: &mut Xoshiro256PlusPlus) -> Self {
+        Self { redrawn: Some(self.fit.prior.redrawn(rng).into()), ..self.clone() }
+    }
+
+    /// An arm's posterior mean, or with `rng` a draw from its posterior.
+    pub fn arm(
+        &mut self,
+        arm: usize,
+        mut rng: Option<&mut Xoshiro256PlusPlus>,
+    ) -> Matrices<&[f64]> {
+        let Fit { shape, prior, tally, .. } = self.fit;
+        let counts = tally.counts.get(arm);
+        prior.weigh(counts, &mut self.weights);
+        let prior = self.redrawn.as_deref().unwrap_or(prior);
+        match &mut rng {
+            Some(rng) => prior.draw(counts, &self.weights, rng, &mut self.chances),
+            None => prior.mean(counts, &self.weights, &mut self.chances),
+        }
+        match shape {
+            Shape::States { rewards, .. } => {
+                let halves = self.chances.chunks(self.chances.len() / 2);
+                self.arm
+                    .moves
+                    .iter_mut()
+                    .zip(halves)
+                    .for_each(|(all, half)| all.copy_from_slice(half));
+                rewards.fill(tally.payments.get(arm), rng, &mut self.arm);
+            }
+            Shape::Events(waiting) => waiting.fill(&self.chances, &mut self.arm),
+        }
+        self.arm.view()
+    }
+
+    /// The latest arm's chance of each outcome in a situation, and its reward there.
+    pub(super) fn in_situation(&self, situation: usize) -> (&[f64], f64) {
+        let (outcomes, (state, action)) =
+            (self.fit.shape.outcomes(), self.fit.shape.situation(situation));
+        (
+            &self.chances[situation * outcomes..][..outcomes],
+            self.arm.rewards[action as usize][state],
+        )
+    }
+}

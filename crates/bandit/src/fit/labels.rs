@@ -1,0 +1,145 @@
+//! The names of arms, which are exact, and of states and groups, which are loose.
+
+use indexmap::IndexSet;
+use nonvol_table::Row;
+use rustc_hash::{FxBuildHasher, FxHashMap};
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
+use std::ops::{Deref, DerefMut};
+
+/// Distinct texts, numbered from 0.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Names(IndexSet<Box<str>, FxBuildHasher>);
+
+/// The order of names: numbers by their value, and then other texts by their bytes.
+pub(crate) fn by_name(name: &str) -> (u64, &str) {
+    let number = name.parse::<f64>().ok().filter(|number| number.is_finite());
+    let rank = |bits: u64| if bits >> 63 == 1 { !bits } else { bits | 1 << 63 };
+    (number.map_or(u64::MAX, |number| rank(number.to_bits())), name)
+}
+
+impl Names {
+    /// A name's number, which is new if the name is. Logs come sorted by arm or by time, so it is
+    /// usually `near` or the next, and a look there saves a miss in the cache.
+    #[inline]
+    pub fn number(&mut self, name: &str, near: usize) -> usize {
+        self.find(name, near).unwrap_or_else(|| self.0.insert_full(name.into()).0)
+    }
+
+    #[inline]
+    pub fn find(&self, name: &str, near: usize) -> Option<usize> {
+        let is_there = |&at: &usize| self.0.get_index(at).is_some_and(|known| **known == *name);
+        [near, near + 1].into_iter().find(is_there).or_else(|| self.0.get_index_of(name))
+    }
+
+    /// Puts the names in order, and returns the new number of each.
+    pub fn sort(&mut self) -> Vec<u32> {
+        let mut order: Vec<_> = self.iter().map(|name| by_name(name)).zip(0u32..).collect();
+        order.sort_unstable();
+        let mut ranks = vec![0; order.len()];
+        (0..).zip(order).for_each(|(rank, (_, old))| ranks[old as usize] = rank);
+        let mut sorted = vec![Box::default(); ranks.len()];
+        self.drain(..).zip(&ranks).for_each(|(name, &rank)| sorted[rank as usize] = name);
+        self.extend(sorted);
+        ranks
+    }
+}
+
+impl Deref for Names {
+    type Target = IndexSet<Box<str>, FxBuildHasher>;
+
+    fn deref(&self) -> &Self::Target {
+        &self.0
+    }
+}
+
+impl DerefMut for Names {
+    fn deref_mut(&mut self) -> &mut Self::Target {
+        &mut self.0
+    }
+}
+
+impl PartialEq for Names {
+    fn eq(&self, other: &Self) -> bool {
+        self.as_slice() == other.as_slice()
+    }
+}
+
+impl Serialize for Names {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_seq(self.iter())
+    }
+}
+
+impl<'de> Deserialize<'de> for Names {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        Ok(Self(Vec::<Box<str>>::deserialize(deserializer)?.into_iter().collect()))
+    }
+}
+
+/// A few names in which letter case does not matter, and 1, 1.0 and 1,0 are one.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Labels {
+    /// Of each one's spellings, the shortest, and then the first in order.
+    pub names: Vec<String>,
+    keys: FxHashMap<String, usize>,
+    spellings: FxHashMap<Box<str>, usize>,
+}
+
+fn key(text: &str, number: Option<f64>) -> String {
+    let number = number.or_else(|| text.trim().parse().ok().filter(|it: &f64| it.is_finite()));
+    // Adding zero turns −0 into 0. Longer numbers are codes, whose last digits a float would lose.
+    let number = number.filter(|number| number.abs() < 1e15);
+    number.map_or_else(|| text.trim().to_lowercase(), |number| (number + 0.0).to_string())
+}
+
+impl Labels {
+    pub fn of<'a>(names: impl IntoIterator<Item = &'a String>) -> Self {
+        let mut labels = Self::default();
+        names.into_iter().for_each(|name| _ = labels.add(name, None));
+        labels
+    }
+
+    pub fn find(&self, text: &str) -> Option<usize> {
+        self.keys.get(&key(text, None)).copied()
+    }
+
+    /// The label in a cell, if it is a known one.
+    #[inline]
+    pub fn known(&mut self, row: Row, column: usize) -> Option<usize> {
+        let text = row.text(column);
+        self.spellings.get(text).copied().or_else(|| {
+            let label = *self.keys.get(&key(text, row.number(column).ok().flatten()))?;
+            self.spellings.insert(text.into(), label);
+            Some(label)
+        })
+    }
+
+    /// The label in a cell, which is added if it is new.
+    #[inline]
+    pub fn any(&mut self, row: Row, column: usize) -> usize {
+        let text = row.text(column);
+        let known = self.spellings.get(text).copied();
+        known.unwrap_or_else(|| self.add(text, row.number(column).ok().flatten()))
+    }
+
+    fn add(&mut self, text: &str, number: Option<f64>) -> usize {
+        let key = key(text, number);
+        // A number with marks takes its plain form, which reads the same beside any other table.
+        let is_marked = number.is_some() && !text.bytes().all(|byte| byte.is_ascii_digit());
+        let name = if is_marked { key.clone() } else { text.trim().into() };
+        let label = *self.keys.entry(key).or_insert(self.names.len());
+        match self.names.get_mut(label) {
+            Some(known) if (name.len(), &name) < (known.len(), known) => *known = name,
+            Some(_) => {}
+            None => self.names.push(name),
+        }
+        self.spellings.insert(text.into(), label);
+        label
+    }
+
+    /// The first names, for a message.
+    pub fn list(&self) -> String {
+        let more = if self.names.len() > 12 { ", …" } else { "" };
+        self.names[..self.names.len().min(12)].join(", ") + more
+    }
+}

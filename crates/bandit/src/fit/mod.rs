@@ -1,0 +1,182 @@
+//! Estimates arms from a log. Each has few rows, so all share a prior that is fitted too.
+
+mod estimate;
+mod events;
+mod evidence;
+mod labels;
+mod log;
+mod prior;
+mod rewards;
+mod runs;
+mod shape;
+mod states;
+mod tally;
+mod training;
+
+pub use events::{Events, Repeats};
+pub use evidence::{Estimate, Evidence};
+
+pub(crate) use estimate::Estimator;
+pub(crate) use labels::{Labels, Names, by_name};
+pub(crate) use shape::Shape;
+
+use crate::{Error, json};
+use nonvol_table::{Clock, Columns, Step};
+use prior::Prior;
+use serde::{Deserialize, Serialize};
+use std::io::{self, Read, Write};
+use tally::Tally;
+
+/// What marks a file as a fit, and the version of its format.
+const FORMAT: (&str, u32) = ("nonvol fitted arms", 1);
+
+/// How a log is read.
+pub struct Fitting {
+    /// The headings of the [`Fitting::ROLES`].
+    pub columns: Columns,
+    /// What reads the times.
+    pub clock: Clock,
+    /// The length of a step. By default it is the least gap between an arm's rows, or for events
+    /// a day or 1.
+    pub step: Option<Step>,
+    /// What each state pays, or for events each result. Any other is then an error.
+    pub rewards: Vec<(String, f64)>,
+    /// Set for a log that has only plays and their results.
+    pub events: Option<Events>,
+}
+
+impl Fitting {
+    /// The columns that a log may have.
+    pub const ROLES: &[&str] = &["arm", "time", "state", "action", "reward", "result"];
+}
+
+impl Default for Fitting {
+    fn default() -> Self {
+        let columns = Columns::new(Self::ROLES, &[]).expect("nothing is renamed");
+        let clock = Clock::new(None, None).expect("no zone is named");
+        Self { columns, clock, step: None, rewards: Vec::new(), events: None }
+    }
+}
+
+/// Estimated arms. It keeps what each was seen to do, and the prior that they share.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Fit {
+    format: String,
+    version: u32,
+    step: String,
+    pub(crate) shape: Shape,
+    prior: Prior,
+    /// In the order of [`by_name`], so that the order of a log's rows does not matter.
+    pub(crate) arms: Names,
+    tally: Tally,
+}
+
+/// What became of a log's rows.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+pub struct Usage {
+    /// The rows that were read.
+    pub rows: usize,
+    /// The moves that were counted.
+    pub moves: usize,
+    /// Pairs of rows that gave no move, as they are not in adjacent steps or lack an action.
+    pub gaps: usize,
+    /// Events that shared a step with an earlier one of their arm.
+    pub repeats: usize,
+}
+
+/// Fits arms to a log in CSV, TSV or xlsx. Errors call it by `name`.
+pub fn fit(name: &str, log: &mut dyn Read, mut fitting: Fitting) -> Result<(Fit, Usage), Error> {
+    let table = fitting.columns.open(name, log)?;
+    let (log, shape, tally, usage) = match fitting.events.take() {
+        Some(events) => events::read(table, fitting, events)?,
+        None => states::read(table, fitting)?,
+    };
+    if usage.moves == 0 {
+        return Err(log.fault(format!(
+            "no arm has two rows that show a move, in steps of {}; check --step",
+            log.step
+        )));
+    }
+    let (step, arms) = (log.step.to_string(), log.into_arms());
+    let prior = training::train(&tally.counts, &shape);
+    let (format, version) = (FORMAT.0.into(), FORMAT.1);
+    Ok((Fit { format, version, step, shape, prior, arms, tally }, usage))
+}
+
+impl Fit {
+    /// Whether a text means to be a fit, and not an arm or a trained model.
+    pub fn is_one(text: &str) -> bool {
+        #[derive(Deserialize)]
+        struct Header {
+            format: String,
+        }
+        json::parse::<Header>(text).is_ok_and(|header| header.format == FORMAT.0)
+    }
+
+    /// Reads and checks a fit's JSON text.
+    pub fn parse(text: &str) -> Result<Self, Error> {
+        #[derive(Deserialize)]
+        struct Header {
+            format: Option<String>,
+            version: Option<u32>,
+        }
+        // Read alone, so that a later format's keys are not reported as misspelt.
+        let Header { format, version } = json::parse(text)?;
+        if format.as_deref() != Some(FORMAT.0) {
+            return Err(Error::Content("this is not a model from `bandit fit`".into()));
+        }
+        if version != Some(FORMAT.1) {
+            let fault = format!("is not {}, which is the one that nonvol reads", FORMAT.1);
+            return Err(Error::invalid("version", fault));
+        }
+        let fit: Self = json::parse(text)?;
+        fit.shape.check()?;
+        fit.prior.check(&fit.shape)?;
+        fit.tally.check(fit.arms(), &fit.shape)?;
+        Ok(fit)
+    }
+
+    /// Writes the text that [`Self::parse`] reads.
+    pub fn write(&self, out: &mut dyn Write) -> io::Result<()> {
+        let mut out = io::BufWriter::with_capacity(1 << 16, out);
+        serde_json::to_writer(&mut out, self)?;
+        out.flush()
+    }
+
+    /// The number of arms.
+    pub fn arms(&self) -> usize {
+        self.arms.len()
+    }
+
+    /// The number of states in each.
+    pub fn states(&self) -> usize {
+        self.shape.states()
+    }
+
+    /// The length of a step, such as `1d`.
+    pub fn step(&self) -> &str {
+        &self.step
+    }
+
+    /// The kinds of arm that the prior tells apart.
+    pub fn kinds(&self) -> usize {
+        self.prior.kinds.len()
+    }
+
+    /// Whether it was fitted to events, and so knows each arm's state after the log.
+    pub fn is_of_events(&self) -> bool {
+        matches!(self.shape, Shape::Events(_))
+    }
+
+    /// An arm's state at its last row, and the steps from its last play to the step after the log.
+    pub(crate) fn latest(&self, arm: usize) -> (usize, Option<u32>) {
+        let (state, waited) = self.tally.latest[arm];
+        (state.into(), waited)
+    }
+
+    /// The moves that were seen of an arm. One that is new has none.
+    pub(crate) fn moves_seen(&self, arm: usize) -> u64 {
+        self.tally.counts.get(arm).iter().map(|&(_, count)| u64::from(count)).sum()
+    }
+}

@@ -1,0 +1,146 @@
+//! A log with the state of each arm at each step, and what was done with it.
+
+use super::shape::MOST_STATES;
+use super::tally::{History, Tally};
+use super::{Fitting, Labels, Shape, Usage, by_name, log::Log, rewards::Rewards};
+use crate::{Action, Error, arm::LARGEST_REWARD};
+use itertools::Itertools;
+use nonvol_table::{Row, Table};
+
+pub(super) fn read(table: Table, fitting: Fitting) -> Result<(Log, Shape, Tally, Usage), Error> {
+    let Fitting { columns, rewards: given, .. } = &fitting;
+    let hint = |error| Error::Content(format!("{error}, or use --events for a log of plays alone"));
+    let state = columns.require(&table, "state").map_err(hint)?;
+    let action = columns.require(&table, "action").map_err(hint)?;
+    let reward = columns.find(&table, "reward")?.filter(|_| given.is_empty());
+    let (mut labels, given) = priced(given)?;
+
+    let (mut states, mut actions, mut rewards) = (Vec::new(), Vec::new(), Vec::new());
+    let log = Log::read(table, fitting, false, |row| {
+        states.push(read_state(row, state, &mut labels, !given.is_empty())? as u16);
+        actions.push(read_action(row, action)?);
+        rewards.extend(reward.map(|column| read_reward(row, column)).transpose()?);
+        Ok(())
+    })?;
+
+    let count = labels.names.len();
+    let order = (0..count).sorted_by_key(|&label| by_name(&labels.names[label])).collect_vec();
+    let ranks = (0..count).sorted_by_key(|&rank| order[rank]).collect_vec();
+    let reward = |row: usize| rewards.get(row).copied().filter(|reward| !reward.is_nan());
+    let follow = |arm, ticks: &[(i64, usize)], history: &mut History| {
+        let (History { cells, rewards, state, played, totals }, mut before) = (history, None);
+        for &(tick, row) in ticks {
+            *state = ranks[usize::from(states[row])];
+            match before {
+                Some((last, earlier, _)) if last == tick => {
+                    return Err(log.duplicate(arm, [earlier, row], ""));
+                }
+                Some((last, earlier, Some(situation))) if last == tick - 1 => {
+                    cells.push((situation * count + *state) as u32);
+                    reward(earlier).inspect(|&paid| totals.rewards[2 * count + *state].add(paid));
+                }
+                Some(_) => totals.usage.gaps += 1,
+                None => {}
+            }
+            let situation = actions[row].map(|action| action as usize * count + *state);
+            if let Some((situation, paid)) = situation.zip(reward(row)) {
+                rewards.push((situation as u32, paid));
+                totals.rewards[situation].add(paid);
+            }
+            *played = (actions[row] == Some(Action::Play)).then_some(tick).or(*played);
+            before = Some((tick, row, situation));
+        }
+        Ok(())
+    };
+    let (mut tally, totals) = Tally::of(&log, 3 * count, follow)?;
+
+    let names = order.iter().map(|&label| labels.names[label].clone()).collect_vec();
+    let rewards = if !given.is_empty() {
+        Rewards::by_state(order.iter().map(|&label| given[label]).collect())
+    } else if !tally.payments.items.is_empty() {
+        Rewards::estimate(&tally.payments, &totals.rewards)
+    } else if names.iter().all(|name| name == "0" || name == "1") {
+        Rewards::by_state(names.iter().map(|name| f64::from(name == "1")).collect())
+    } else {
+        return Err(log.fault(format!(
+            "it has no rewards. Name their column with --columns reward=HEADING, or give \
+             --rewards STATE=NUMBER,… for each of {}",
+            labels.list()
+        )));
+    };
+    if rewards.are_alike() {
+        tally.payments = Default::default();
+    }
+    Ok((log, Shape::States { names, rewards }, tally, totals.usage))
+}
+
+/// The names that `--rewards` gives, and what each pays.
+pub(super) fn priced(rewards: &[(String, f64)]) -> Result<(Labels, Vec<f64>), Error> {
+    let labels = Labels::of(rewards.iter().map(|(name, _)| name));
+    if labels.names.len() < rewards.len() || rewards.len() > MOST_STATES {
+        let fault = format!("must have each name once, and at most {MOST_STATES} names");
+        return Err(Error::invalid("rewards", fault));
+    }
+    let check = |&(_, reward): &(String, f64)| {
+        crate::error::within("rewards", reward, -LARGEST_REWARD..=LARGEST_REWARD).map(|()| reward)
+    };
+    Ok((labels, rewards.iter().map(check).try_collect()?))
+}
+
+#[inline]
+fn read_state(row: Row, column: usize, labels: &mut Labels, closed: bool) -> Result<usize, Error> {
+    if closed {
+        return read_priced(row, column, labels, "state");
+    }
+    let known = labels.names.len();
+    let label = labels.any(row, column);
+    if label == known && matches!(row.number(column), Ok(None)) {
+        return Err(row.error(column, "there is no state; leave out rows that have none").into());
+    }
+    if label == MOST_STATES {
+        let fault = format!("is one state more than {MOST_STATES}; group the values into bands");
+        return Err(row.refusal(column, fault).into());
+    }
+    Ok(label)
+}
+
+#[inline]
+pub(super) fn read_priced(
+    row: Row,
+    column: usize,
+    labels: &mut Labels,
+    kind: &str,
+) -> Result<usize, Error> {
+    labels.known(row, column).ok_or_else(|| {
+        row.refusal(column, format!("is an unknown {kind}; --rewards has {}", labels.list())).into()
+    })
+}
+
+/// An empty cell is a state that was seen before any choice.
+#[inline]
+fn read_action(row: Row, column: usize) -> Result<Option<Action>, Error> {
+    let is_one_of =
+        |words: [&str; 2]| words.iter().any(|it| it.eq_ignore_ascii_case(row.text(column)));
+    Ok(match row.truth(column) {
+        Some(plays) => Some(Action::play_if(plays)),
+        None if is_one_of(["play", "active"]) => Some(Action::Play),
+        None if is_one_of(["rest", "passive"]) => Some(Action::Rest),
+        None if matches!(row.number(column), Ok(None)) => None,
+        None => {
+            let fault = "is no action; write 1, yes, true or play, and 0, no, false or rest";
+            return Err(row.refusal(column, fault).into());
+        }
+    })
+}
+
+/// A number, or yes or no. An empty cell gives NaN.
+#[inline]
+pub(super) fn read_reward(row: Row, column: usize) -> Result<f64, Error> {
+    match row.number(column) {
+        Ok(Some(reward)) if reward.abs() > LARGEST_REWARD => {
+            Err(row.refusal(column, "is beyond ±1e100").into())
+        }
+        Ok(reward) => Ok(reward.unwrap_or(f64::NAN)),
+        Err(error) => Ok(row.truth(column).map(f64::from).ok_or(error)?),
+    }
+}

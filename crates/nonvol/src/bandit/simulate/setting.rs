@@ -1,0 +1,65 @@
+//! The arms that a simulation's options name.
+
+use super::Options;
+use crate::bandit::{fitted::LONGEST_FIT, problem::Source};
+use crate::{Error, input};
+use nonvol_bandit::{Fit, Model, Problem, Roster, Scenario, Simulation};
+
+/// The steps of single arms that a policy takes by default, if that makes four episodes or more.
+const USUAL_WORK: usize = 200_000_000;
+
+pub(super) struct Setting {
+    pub problem: Problem,
+    /// A fit has none, as it may be too large for one.
+    pub scenario: Option<Scenario>,
+    pub roster: Option<Roster>,
+    pub trained: Option<Model>,
+}
+
+enum Saved {
+    Fitted(Box<Fit>),
+    Trained(Box<Model>),
+}
+
+impl Setting {
+    pub fn of(Options { problem: options, model, .. }: &Options) -> Result<Self, Error> {
+        let parse = |text: &str| match Fit::is_one(text) {
+            true => Fit::parse(text).map(|it| Saved::Fitted(it.into())),
+            false => Model::parse(text).map(|it| Saved::Trained(it.into())),
+        };
+        let saved =
+            model.as_deref().map(|path| input::parse(path, LONGEST_FIT, parse)).transpose()?;
+        let (source, trained) = match (options.source()?, saved) {
+            (Source::Unnamed, Some(Saved::Fitted(fit))) => (Source::Fitted(fit), None),
+            (_, Some(Saved::Fitted(_))) => {
+                return Err(Error::Usage(
+                    "--model names fitted arms, so leave out --problem".into(),
+                ));
+            }
+            (source, Some(Saved::Trained(model))) => (source, Some(*model)),
+            (source, None) => (source, None),
+        };
+        if let (Source::Fitted(fit), None) = (&source, &trained) {
+            let (roster, discount) = options.roster(fit)?;
+            let problem = roster.problem(fit, discount)?;
+            return Ok(Self { problem, scenario: None, roster: Some(roster), trained });
+        }
+        let trained_for = trained.as_ref().map(Model::problem);
+        let scenario = options.scenario(source, trained_for.unwrap_or(&Scenario::default()))?;
+        if trained_for.is_some_and(|trained_for| *trained_for != scenario) {
+            let cause =
+                "the model was trained for other arms; leave out the options that describe them";
+            return Err(Error::Input(cause.into()));
+        }
+        Ok(Self { problem: scenario.problem()?, scenario: Some(scenario), roster: None, trained })
+    }
+
+    pub fn simulation(&self, select: usize, options: &Options) -> Simulation {
+        let given = Scenario::Given(Default::default());
+        let scenario = self.scenario.as_ref().unwrap_or(&given);
+        let steps = options.problem.steps(scenario);
+        let affordable = USUAL_WORK / self.problem.members().len() / steps.max(1);
+        let episodes = options.episodes.unwrap_or(affordable.clamp(4, scenario.usual_episodes()));
+        Simulation { select, steps, episodes, seed: options.seed }
+    }
+}

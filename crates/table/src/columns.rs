@@ -1,0 +1,49 @@
+//! Columns that a command knows by their roles, and a user may have named otherwise.
+
+use crate::{Error, Table};
+use std::io::Read;
+
+/// The heading of each role's column.
+#[derive(Clone, Debug)]
+pub struct Columns(Vec<(&'static str, Option<String>)>);
+
+impl Columns {
+    /// Each role is its own heading, unless one of the `renames` says `role=heading`.
+    pub fn new(roles: &[&'static str], renames: &[String]) -> Result<Self, String> {
+        let mut columns: Vec<_> = roles.iter().map(|&role| (role, None)).collect();
+        for rename in renames {
+            let (role, heading) = rename.split_once('=').unwrap_or_default();
+            let column = columns.iter_mut().find(|it| it.0.eq_ignore_ascii_case(role.trim()));
+            let roles = roles.join(", ");
+            let unknown = || format!("has `{rename}`, and needs ROLE=HEADING with one of {roles}");
+            column.ok_or_else(unknown)?.1 = Some(heading.into());
+        }
+        Ok(Self(columns))
+    }
+
+    /// Reads a table as far as the row that has most of the headings.
+    pub fn open<'a>(&self, name: &str, input: impl Read + 'a) -> Result<Table<'a>, Error> {
+        let headings: Vec<_> = self.0.iter().map(|(role, _)| self.heading(role)).collect();
+        Table::new(name, input, &headings)
+    }
+
+    /// The place of a role's column, which must be there.
+    pub fn require(&self, table: &Table, role: &str) -> Result<usize, Error> {
+        let hint = |error| Error(format!("{error}. Name it with --columns {role}=HEADING"));
+        table.require(self.heading(role)).map_err(hint)
+    }
+
+    /// The place of a role's column, which may be missing unless the user has named it.
+    pub fn find(&self, table: &Table, role: &str) -> Result<Option<usize>, Error> {
+        self.renamed(role)
+            .map_or(Ok(table.column(role)), |heading| table.require(heading).map(Some))
+    }
+
+    fn heading<'a>(&'a self, role: &'a str) -> &'a str {
+        self.renamed(role).unwrap_or(role)
+    }
+
+    fn renamed(&self, role: &str) -> Option<&str> {
+        self.0.iter().find(|(known, _)| *known == role)?.1.as_deref()
+    }
+}
