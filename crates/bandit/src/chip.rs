@@ -1,6 +1,6 @@
 //! The hardware that a network lies on.
 
-use crate::Error;
+use crate::{Error, write_policy::WritePolicy};
 use nonvol_crossbar::{Cells, Converter, Crossbar, Layout, Settings};
 use nonvol_device::Analog;
 use serde::{Deserialize, Serialize};
@@ -16,6 +16,9 @@ pub(crate) struct Chip {
     /// The noise of each column in each cycle, in steps of a 5-bit input. It stands for all read
     /// noise, so single cells add none.
     pub noise: f32,
+    /// Only training writes, so a saved model has no use for this.
+    #[serde(skip)]
+    pub write_policy: WritePolicy,
 }
 
 /// How a network uses an array.
@@ -45,7 +48,8 @@ impl Chip {
             output_noise: self.noise,
             read_noise: false,
             exact_writes,
-            ..Settings::default()
+            retry_failed: self.write_policy.retries,
+            slack: self.write_policy.slack,
         };
         let layout = wiring.layout.clone();
         Ok(match cells {

@@ -45,6 +45,7 @@ mod problem;
 mod reader;
 mod readout;
 mod recipe;
+mod retraining;
 mod rules;
 mod scenario;
 mod scoring;
@@ -53,6 +54,7 @@ mod simulation;
 mod subsidy;
 mod training;
 mod whittle;
+mod write_policy;
 
 pub use arm::{Action, Arm, ArmFile};
 pub use arrivals::{Arrivals, Charging};
@@ -70,6 +72,7 @@ pub use policy::{Forked, Policy, Ruled, Tabled, policies};
 pub use priority::{Lagrangian, Priorities, priorities};
 pub use problem::{Member, Problem};
 pub use recipe::{ABLATIONS, recipes, suits, uses_crossbar, usual_recipe};
+pub use retraining::{Ageing, Life, Retraining, first_stuck_cell, wear_out};
 pub use rules::{Quota, Reason, Rules, Shortfall};
 pub use scenario::{
     Adherence, Convention, Deadline, Given, Person, Recovering, Scenario, Theta, Wireless,
@@ -78,3 +81,4 @@ pub use scoring::{Checkpoint, Score};
 pub use simulation::{Simulation, simulate, simulate_with};
 pub use training::{Run, Training, retrain, train, train_with};
 pub use whittle::{Whittle, Witness, whittle_batch, whittle_indices};
+pub use write_policy::write_policies;

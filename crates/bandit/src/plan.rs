@@ -3,6 +3,7 @@
 use crate::error::{Error, at_most, by_name, within};
 use crate::recipe::{Diverged, RECIPES, Recipe, SHAREABLE, Setup};
 use crate::scoring::{self, Yardsticks};
+use crate::write_policy::WritePolicy;
 use crate::{Cost, Model, Problem, Run, Scenario, Simulation, Training};
 use crate::{chip::Chip, cost::Work, environment::Environment, reader::Learned, shared::Group};
 use nonvol_device::{Analog, Device, Processor};
@@ -101,7 +102,7 @@ impl<'a> Plan<'a> {
         stops.dedup();
         Ok(Self {
             simulations: scoring::simulations((scenario, &problem), &training.select, steps)?,
-            chip: Chip { device, noise },
+            chip: Chip { device, noise, write_policy: WritePolicy::named(&training.write_policy)? },
             worn: None,
             progress: &|_| (),
             scenario,

@@ -23,6 +23,8 @@ pub struct Training {
     pub noise: f32,
     /// The precision of the row drives. `None` leaves it to the device.
     pub input_bits: Option<u32>,
+    /// One of the [`write_policies`](crate::write_policies).
+    pub write_policy: String,
     /// Whether to train a software model of the array, and program the cells only at the end.
     pub ex_situ: bool,
     /// Whether all arms share one network, which takes their features as well as their states.
@@ -46,6 +48,7 @@ impl Default for Training {
             device: "rram".into(),
             noise: Self::USUAL_NOISE as f32,
             input_bits: None,
+            write_policy: "plain".into(),
             ex_situ: false,
             shared: false,
             select: vec![1],

@@ -21,6 +21,9 @@ pub struct Settings {
     /// Whether a cell whose write failed is tried again at each programming, which soon wears it
     /// out. If not, it is left until its target moves.
     pub retry_failed: bool,
+    /// How many tolerances a cell may be from its target before it is written. A write still ends
+    /// within one.
+    pub slack: f32,
 }
 
 impl Default for Settings {
@@ -32,17 +35,19 @@ impl Default for Settings {
             read_noise: true,
             exact_writes: false,
             retry_failed: true,
+            slack: 1.0,
         }
     }
 }
 
 impl Settings {
     fn writing(&self) -> Result<Writing, Error> {
-        let Self { weight_limit, output_noise, read_noise, retry_failed, .. } = *self;
+        let Self { weight_limit, output_noise, read_noise, retry_failed, slack, .. } = *self;
         Error::check_range("weight_limit", weight_limit, 1e-9..=1e9)?;
         Error::check_range("output_noise", output_noise, 0.0..=1e9)?;
+        Error::check_range("slack", slack, 1.0..=1e9)?;
         let landing = if self.exact_writes { Landing::Free } else { Landing::Pulsed };
-        Ok(Writing { weight_limit, landing, read_noise, retry_failed })
+        Ok(Writing { weight_limit, landing, read_noise, retry_failed, slack })
     }
 }
 

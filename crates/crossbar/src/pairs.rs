@@ -27,6 +27,8 @@ pub(crate) struct Writing {
     /// Whether the reads that verify a write are noisy.
     pub read_noise: bool,
     pub retry_failed: bool,
+    /// The tolerances by which a cell may miss its target before it is written.
+    pub slack: f32,
 }
 
 /// The cells of one array, and the work done on them.
@@ -97,8 +99,8 @@ impl Pairs {
         mut written: impl FnMut(usize, [f32; 2]),
     ) {
         let (low, high) = (device.min_conductance_us, device.max_conductance_us);
-        let Writing { weight_limit: limit, landing, .. } = self.writing;
-        let tolerance = if landing == Landing::Pulsed { device.tolerance_us } else { 0.0 };
+        let Writing { weight_limit: limit, landing, slack, .. } = self.writing;
+        let tolerance = if landing == Landing::Pulsed { slack * device.tolerance_us } else { 0.0 };
         for (side, slope) in [(high - low) / limit, (low - high) / limit].into_iter().enumerate() {
             let target = |weight: f32| low + (weight * slope).max(0.0);
             for (first, weights) in (0..).step_by(32).zip(weights.chunks(32)) {

@@ -93,6 +93,10 @@ impl Order {
             if !failed || pulses == most_pulses {
                 return Write { conductance, believed, pulses, failed };
             }
+            // No pulse moves a stuck cell, so only noise could end its write early.
+            if self.window.0 == self.window.1 && !self.read_noise {
+                return Write { conductance, believed, pulses: most_pulses, failed };
+            }
             let change = step(conductance, believed < self.target, noise.draw());
             conductance = self.reach(conductance + change);
             pulses += 1;

@@ -14,6 +14,7 @@ const EXACT: Settings = Settings {
     read_noise: false,
     exact_writes: true,
     retry_failed: true,
+    slack: 1.0,
 };
 
 fn array(device: &str, rows: usize, columns: usize, settings: Settings) -> Crossbar {

@@ -72,22 +72,14 @@ pub fn fit(
     }
 
     let [set, reset] = Direction::BOTH.map(|way| fit_step(&data, way, &window, &mut evidence));
-    let mirrored = match (set?, reset?) {
-        (None, None) => None,
-        (Some(set), Some(reset)) => {
-            pulse(&mut device, set, reset)?;
-            Some("")
-        }
-        (Some(set), None) => {
-            pulse(&mut device, set.clone(), base::mirror(&set, &window))?;
-            Some(". Reset pulses were not measured, and are assumed to mirror set pulses")
-        }
-        (None, Some(reset)) => {
-            pulse(&mut device, base::mirror(&reset, &window), reset)?;
-            Some(". Set pulses were not measured, and are assumed to mirror reset pulses")
-        }
+    let (set, reset) = (set?, reset?);
+    let or_mirrored = |own: &Option<Step>, other: &Option<Step>| {
+        own.clone().or_else(|| Some(base::mirror(other.as_ref()?, &window)))
     };
-    fitted.extend(mirrored.map(|_| "programming"));
+    if let Some((set, reset)) = or_mirrored(&set, &reset).zip(or_mirrored(&reset, &set)) {
+        pulse(&mut device, set, reset)?;
+        fitted.push("programming");
+    }
     if let Some(noise) = ramps::read_noise(&data.ramps, &window) {
         (device.read_noise, device.flicker_noise) = (Curve::Constant(knots::rounded(noise)), None);
         device.sources.0.remove("flicker_noise");
@@ -103,8 +95,10 @@ pub fn fit(
 
     for &key in &fitted {
         let scale = if data.is_normalised { ", on an assumed scale" } else { "" };
-        let guess = mirrored.filter(|_| key == "programming").unwrap_or("");
-        let basis = if scale.len() + guess.len() == 0 { Basis::Measured } else { Basis::Derived };
+        let is_mirrored = key == "programming" && set.is_some() != reset.is_some();
+        let guess = if is_mirrored { ". One polarity is assumed to mirror the other" } else { "" };
+        let basis =
+            if data.is_normalised || is_mirrored { Basis::Derived } else { Basis::Measured };
         let note = format!("Fitted to {citation}{scale}{guess}");
         device.sources.0.insert(key.into(), Source { basis, second_hand: false, note });
     }

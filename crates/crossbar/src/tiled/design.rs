@@ -76,6 +76,7 @@ impl Design {
                 },
                 read_noise: true,
                 retry_failed: true,
+                slack: 1.0,
             },
             driver: Driver::new(&device, input_range),
             output_converter: device.output_bits.map(Converter::signed),

@@ -2,9 +2,11 @@
 
 mod options;
 mod results;
+mod wear;
 
 pub use options::Options;
 pub use results::{Record, Results, Saved};
+pub use wear::{Wear, WearOptions};
 
 use super::cohort::Cohort;
 use crate::output::{Access, Output};
@@ -16,6 +18,7 @@ use std::path::Path;
 pub fn run(options: &Options) -> Result<Results, Error> {
     let scenario = options.problem.over(&Scenario::default())?;
     let points = options.points(&scenario)?;
+    let mut survival = wear::Survival::new(&options.wear)?;
     let create = |path| Output::create(path, options.inputs(), Access::Usual);
     let output = options.output.as_deref().map(create).transpose()?;
 
@@ -33,7 +36,8 @@ pub fn run(options: &Options) -> Result<Results, Error> {
             }
             _ => fault.into(),
         })?;
-        results.extend(runs.iter().flat_map(|run| Record::all(point, run)));
+        let chips = runs.iter().zip(survival.add(point, &runs)?);
+        results.extend(chips.flat_map(|(run, wear)| Record::all(point, run, wear)));
         cohorts.push(Cohort { name: point.name.clone(), runs });
     }
 
@@ -50,6 +54,7 @@ pub fn run(options: &Options) -> Result<Results, Error> {
         model,
         results,
         cohorts,
+        survival,
     })
 }
 

@@ -53,6 +53,10 @@ pub struct Options {
     /// Save the run that earns most at the first M, for `bandit simulate --model`
     #[arg(short, long, value_name = "MODEL")]
     pub output: Option<PathBuf>,
+    /// How cells are written, and whether to wear them out.
+    #[command(flatten)]
+    #[serde(flatten)]
+    pub wear: super::WearOptions,
     /// Whether to score the networks along the way, for the curves on a page.
     #[arg(skip)]
     #[serde(skip)]
@@ -87,6 +91,7 @@ impl Options {
         let devices: Vec<Analog> = paths.iter().map(|path| Analog::load(path)).try_collect()?;
         let noises = names::or(&self.noise, Training::USUAL_NOISE);
         let bits = names::or(&self.input_bits.iter().copied().map(Some).collect_vec(), None);
+        let policies = self.wear.policies()?;
 
         let asked = names::or(&self.recipe, usual_recipe(scenario, self.shared));
         let mut recipes = names::recipes(&asked)?;
@@ -95,14 +100,15 @@ impl Options {
         let mut points = Vec::new();
         for recipe in recipes {
             let analog = uses_crossbar(recipe);
-            for ((path, device), &noise, &input_bits) in
-                iproduct!(paths.iter().zip(&devices), &noises, &bits)
+            for ((path, device), &noise, &input_bits, &policy) in
+                iproduct!(paths.iter().zip(&devices), &noises, &bits, &policies)
             {
                 let used_bits = input_bits.or(device.input_bits).unwrap_or(Converter::FINEST);
                 let varied = [
                     (paths.len() > 1).then(|| device.name.clone()),
                     (noises.len() > 1).then(|| format!("noise {noise}")),
                     (bits.len() > 1).then(|| format!("{used_bits}-bit")),
+                    (policies.len() > 1).then(|| policy.into()),
                 ];
                 let varied = varied.into_iter().flatten().filter(|_| analog);
                 let (recipe, path) = (recipe.to_owned(), path.clone());
@@ -112,6 +118,7 @@ impl Options {
                     device: path,
                     noise: noise as f32,
                     input_bits,
+                    write_policy: policy.into(),
                     ..base.clone()
                 };
                 let learners = training.learners(scenario)?;
@@ -127,7 +134,7 @@ impl Options {
             }
         }
         if self.output.is_some() && points.len() > 1 {
-            let cause = "--output saves one model, so give one recipe, device, noise and precision";
+            let cause = "--output saves one model, so give each list one value";
             return Err(Error::Usage(cause.into()));
         }
         Ok(points)

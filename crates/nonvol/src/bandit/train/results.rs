@@ -1,6 +1,7 @@
 //! The results of `nonvol bandit train`.
 
 use super::options::Point;
+use super::wear::{Survival, Wear};
 use crate::bandit::{cohort::Cohort, plots};
 use itertools::iproduct;
 use nonvol_bandit::{Cost, Run, Scenario};
@@ -24,6 +25,8 @@ pub struct Results {
     pub results: Vec<Record>,
     #[serde(skip)]
     pub(crate) cohorts: Vec<Cohort>,
+    #[serde(skip)]
+    pub(crate) survival: Survival,
 }
 
 /// A model file.
@@ -78,10 +81,13 @@ pub struct Record {
     /// What training took, over all arms.
     #[serde(flatten)]
     pub cost: Cost,
+    /// What training does to the cells.
+    #[serde(flatten)]
+    pub wear: Wear,
 }
 
 impl Record {
-    pub(super) fn all(point: &Point, run: &Run) -> impl Iterator<Item = Self> {
+    pub(super) fn all(point: &Point, run: &Run, wear: Wear) -> impl Iterator<Item = Self> {
         let chip = point.chip.as_ref();
         run.scores.iter().map(move |score| Self {
             recipe: run.recipe,
@@ -103,6 +109,7 @@ impl Record {
             fitted_arms: run.fitted_arms,
             cells: run.model.cells(),
             cost: run.cost,
+            wear: wear.clone(),
         })
     }
 }
@@ -216,11 +223,12 @@ impl Results {
 
 impl Report for Results {
     fn tables(&self) -> Vec<Table> {
-        vec![self.rewards(), self.costs()]
+        [self.rewards(), self.costs()].into_iter().chain(self.survival.table()).collect()
     }
 
     fn page(&self) -> Page {
-        let page = Page::default().tables(self.tables()).plots(self.overview());
+        let plots = self.overview().chain([self.survival.plot()]);
+        let page = Page::default().tables(self.tables()).plots(plots);
         self.cohorts.iter().take(MOST_DRAWN).fold(page, |page, cohort| {
             let heading = Table::text(format!("{}: the run with the middle reward", cohort.name));
             page.tables([heading]).plots(plots::typical_run(cohort))
