@@ -19,12 +19,12 @@ fn bench_training(bencher: Bencher, recipe: &str, count: fn(&nonvol_bandit::Cost
     bencher.counter(ItemsCount::new(count(&run()[0].cost))).bench_local(run);
 }
 
-#[divan::bench(args = ["tuned", "paper", "backprop"], sample_count = 30)]
+#[divan::bench(args = ["tuned", "paper", "general", "backprop"], sample_count = 30)]
 fn environment_steps(bencher: Bencher, recipe: &str) {
     bench_training(bencher, recipe, |cost| cost.env_steps);
 }
 
-#[divan::bench(args = ["tuned", "paper"], sample_count = 30)]
+#[divan::bench(args = ["tuned", "paper", "general"], sample_count = 30)]
 fn crossbar_cycles(bencher: Bencher, recipe: &str) {
     bench_training(bencher, recipe, |cost| cost.mvms);
 }

@@ -92,6 +92,22 @@ fn neither_the_unit_nor_the_level_of_rewards_matters() {
 }
 
 #[test]
+fn rare_clicks_count_in_full() {
+    let stay = vec![vec![1.0]];
+    let arm = |chance| ArmFile {
+        discount: 0.9,
+        p0: stay.clone(),
+        p1: stay.clone(),
+        r0: vec![0.0],
+        r1: vec![chance],
+        ..ArmFile::default()
+    };
+    let given = Given { clicks: true, ..one_of_each(vec![arm(0.01), arm(0.03)]) };
+    let learned = run(&Scenario::Given(given), &general(Some(4000))).learned_indices.concat();
+    assert!((learned[0] - 0.01).abs() < 0.002 && (learned[1] - 0.03).abs() < 0.004, "{learned:?}");
+}
+
+#[test]
 fn arms_that_never_pay_have_an_index_of_zero_and_no_gain() {
     let silent = Recovering { theta: vec![Theta(0.0, 1.0)], ..Recovering::default() };
     let run = run(&Scenario::Recovering(silent), &general(Some(50)));

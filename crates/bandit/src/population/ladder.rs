@@ -24,8 +24,9 @@ pub(crate) struct Ladder {
 impl Ladder {
     /// The ladder from the least of some prices to the greatest.
     pub fn spanning(prices: &[f64]) -> Self {
-        let size = prices.iter().map(|price| price.abs()).sum::<f64>() / prices.len() as f64;
-        let knee = size.max(f64::MIN_POSITIVE);
+        // The mean of the roots keeps a few large prices from blurring all the small ones.
+        let root = prices.iter().map(|price| price.abs().sqrt()).sum::<f64>() / prices.len() as f64;
+        let knee = (root * root).max(f64::MIN_POSITIVE);
         let ends = [f64::min, f64::max].map(|end| prices.iter().copied().reduce(end));
         let [low, high] = ends.map(|price| (price.unwrap_or(0.0) / knee).asinh() as f32);
         Self::between(knee, [low, high.max(low + 1e-4)])

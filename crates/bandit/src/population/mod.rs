@@ -115,7 +115,7 @@ impl DeltaRule {
         self.accumulators.write(&mut self.network.crossbar)
     }
 
-    /// Writes, and counts the weights towards their mean (Polyak and Juditsky, 1992).
+    /// Writes, and counts the weights towards their mean.
     pub fn write_and_average(&mut self) -> Result<(), Diverged> {
         self.write()?;
         if self.averaged.is_multiple_of(SAMPLED_EVERY) {

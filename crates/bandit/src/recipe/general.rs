@@ -10,7 +10,7 @@
 //!
 //! Each value moves towards the Q of the action that its rung takes. The index moves, more slowly,
 //! by Q(play) − Q(rest) at its own price, and so comes to rest where both are worth the same, which
-//! is Whittle's definition. The two speeds are as in Avrachenkov and Borkar (2022).
+//! is Whittle's definition.
 
 use super::survey::{Standard, Survey};
 use super::{Diverged, Learner, Recipe, Setup, Started, falling};
@@ -24,6 +24,8 @@ pub(super) const RECIPE: Recipe =
     Recipe { analog: true, episodes, batch: 1, needs: |_| None, start };
 
 const RUNGS: usize = 16;
+/// The outputs between one rung and the next.
+const SPACING: f32 = 2.0 * TOP / (RUNGS - 1) as f32;
 /// The usual length of a training, within bounds.
 const STEPS_A_STATE: usize = 2500;
 /// The points in each grid of the code.
@@ -35,23 +37,26 @@ const SIDE_GRID: usize = 12;
 const WALK: usize = 4;
 /// The step sizes of the values and of the index, at the start and at the end.
 const VALUE_RATES: [f32; 2] = [0.3, 0.06];
-const INDEX_RATES: [f32; 2] = [0.8, 0.03];
+const INDEX_RATES: [f32; 2] = [1.0, 0.04];
 /// The step size of the gains against that of the values.
 const GAIN_RATE: f32 = 0.02;
 /// How hard the mean value is drawn to zero, where it leaves the cells their range.
 const CENTRING: f32 = 0.02;
+/// The samples over which the usual size of an advantage is judged.
+const MEMORY: f32 = 2000.0;
 /// The most that one sample counts for, in usual advantages.
-const OUTLIER: f32 = 4.0;
+const OUTLIER: f32 = 40.0;
 /// How often in a training the ladder and the unit of the values are fitted anew.
 const REVIEWS: usize = 40;
 /// The shares of a training after which the ladder stays put, and the weights are averaged.
 const LADDER_SETTLED: f32 = 0.5;
 const AVERAGED_FROM: f32 = 0.7;
 
-/// Clicks take eight times as long as exact rewards.
+/// Clicks take eight times as long as exact rewards, and longer the rarer they are.
 pub(super) fn episodes(scenario: &Scenario) -> usize {
-    let steps = (STEPS_A_STATE * scenario.most_states()).clamp(50_000, 300_000);
-    steps * if scenario.clicks() { 8 } else { 1 } / scenario.training_steps()
+    let exact = (STEPS_A_STATE * scenario.most_states()).clamp(50_000, 300_000);
+    let noisy = |chance: f64| (8.0 * exact as f64 / chance).min(4e6) as usize;
+    scenario.best_click_chance().map_or(exact, noisy) / scenario.training_steps()
 }
 
 /// Rewards, prices and values are counted in knees of the ladder, which is the spread of the
@@ -65,10 +70,11 @@ struct General {
     /// Zero for an arm that can leave, whose values are anchored by what it earns then.
     gain_rate: f32,
     value_rates: [f32; 2],
+    index_rates: [f32; 2],
     /// The value that an output of 1 stands for.
     unit: f32,
-    /// The running mean size of the advantage of a play.
-    usual_advantage: f32,
+    /// The running mean square of the advantage of a play.
+    squared_advantage: f32,
     /// The least and the greatest output of the index since the last review.
     seen: [f32; 2],
     survey: Survey,
@@ -100,8 +106,9 @@ fn start(setup: &Setup, environment: &Environment) -> Started {
     let array = DeltaRule::new(setup, code(environment.features()), 1 + RUNGS)?;
     let (steps, states) =
         (setup.episodes * environment.episode_steps(), environment.features().len());
-    // With steps to spare the values can end more slowly, which saves writes.
+    // With steps to spare the rates can end lower, which leaves less noise and saves writes.
     let leisure = steps as f32 / (STEPS_A_STATE * states) as f32;
+    let slowed = |[first, last]: [f32; 2]| [first, last / leisure.max(1.0).sqrt()];
     let ladder = Ladder { knee: 0.0, ends: [-1.0, 2.0] };
     Ok(Box::new(General {
         readings: [(); 3].map(|()| array.network.reading()),
@@ -110,9 +117,10 @@ fn start(setup: &Setup, environment: &Environment) -> Started {
         prices: prices(ladder),
         gains: [0.0; RUNGS],
         gain_rate: if environment.can_leave() { 0.0 } else { GAIN_RATE },
-        value_rates: [VALUE_RATES[0], VALUE_RATES[1] / leisure.max(1.0).sqrt()],
+        value_rates: slowed(VALUE_RATES),
+        index_rates: slowed(INDEX_RATES),
         unit: 4.0 / FULL_SCALE,
-        usual_advantage: 1.0,
+        squared_advantage: 1.0,
         seen: [TOP, -TOP],
         survey: Survey::default(),
         standard: None,
@@ -123,9 +131,6 @@ fn start(setup: &Setup, environment: &Environment) -> Started {
         rng: Xoshiro256PlusPlus::seed_from_u64(setup.learner_seed),
     }))
 }
-
-/// The outputs between one rung and the next.
-const SPACING: f32 = 2.0 * TOP / (RUNGS - 1) as f32;
 
 fn prices(ladder: Ladder) -> [f32; RUNGS] {
     std::array::from_fn(|rung| ladder.knees(rung as f32 * SPACING - TOP))
@@ -184,11 +189,12 @@ impl General {
         let below = (place as usize).min(RUNGS - 2);
         let above = (place - below as f32).clamp(0.0, 1.0);
         let advantage = (1.0 - above) * advantages[below] + above * advantages[below + 1];
-        self.usual_advantage += (advantage.abs() - self.usual_advantage) / 500.0;
-        let push = (advantage / self.usual_advantage.max(1e-12)).clamp(-OUTLIER, OUTLIER);
+        // Rare clicks are large advantages, and the index would be too low if they were cut short.
+        let push = (advantage / self.squared_advantage.sqrt().max(1e-12)).clamp(-OUTLIER, OUTLIER);
+        self.squared_advantage += (advantage * advantage - self.squared_advantage) / MEMORY;
         // Past an end of the ladder there are no values to judge by.
         if index.abs() <= TOP || push * index < 0.0 {
-            changes[INDEX] = falling(INDEX_RATES, progress) * push;
+            changes[INDEX] = falling(self.index_rates, progress) * push;
         }
         self.array.nudge(here, changes);
         self.array.accumulators.macs += 6 * RUNGS as u64;
@@ -233,10 +239,8 @@ impl General {
         if self.progress() > AVERAGED_FROM {
             return self.array.write_and_average();
         }
-        if self
-            .visits
-            .is_multiple_of((self.planned / REVIEWS).max(50 * WALK).next_multiple_of(WALK))
-        {
+        let between_reviews = WALK * (self.planned / (REVIEWS * WALK)).max(50);
+        if self.visits.is_multiple_of(between_reviews) {
             if self.progress() < LADDER_SETTLED {
                 self.fit_ladder();
             }

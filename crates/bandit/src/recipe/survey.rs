@@ -5,7 +5,7 @@ const FEWEST: usize = 400;
 /// The most steps for which an arm that can leave is taken to stay, before anything is learned.
 const LONGEST_STAY: f64 = 100.0;
 
-/// A running mean and sum of squares (Welford, 1962).
+/// A running mean and sum of squares, by Welford's method.
 #[derive(Default)]
 pub(super) struct Survey {
     count: usize,

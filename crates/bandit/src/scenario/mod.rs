@@ -159,6 +159,22 @@ impl Scenario {
         }
     }
 
+    /// The greatest chance of a click in any state of any arm, if rewards are clicks.
+    pub(crate) fn best_click_chance(&self) -> Option<f64> {
+        match self {
+            Self::Recovering(it) if it.clicks => {
+                it.theta.iter().map(|theta| theta.0).reduce(f64::max)
+            }
+            Self::Given(it) if it.clicks => it
+                .classes
+                .iter()
+                .flat_map(|arm| arm.r0.iter().chain(&arm.r1))
+                .copied()
+                .reduce(f64::max),
+            _ => None,
+        }
+    }
+
     /// The steps in an episode of training.
     pub(crate) fn training_steps(&self) -> usize {
         if matches!(self, Self::Recovering(_)) { 20 } else { self.usual_steps() }
