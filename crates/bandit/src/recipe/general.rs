@@ -54,7 +54,7 @@ const AVERAGED_FROM: f32 = 0.7;
 
 /// Clicks take eight times as long as exact rewards, and longer the rarer they are.
 pub(super) fn episodes(scenario: &Scenario) -> usize {
-    let exact = (STEPS_A_STATE * scenario.most_states()).clamp(50_000, 300_000);
+    let exact = (STEPS_A_STATE * scenario.most_states()).clamp(50_000, 120_000);
     let noisy = |chance: f64| (8.0 * exact as f64 / chance).min(4e6) as usize;
     scenario.best_click_chance().map_or(exact, noisy) / scenario.training_steps()
 }
