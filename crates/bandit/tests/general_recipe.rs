@@ -79,6 +79,11 @@ fn it_finds_the_indices_of_arms_drawn_at_random() {
 }
 
 #[test]
+fn it_tells_many_unrelated_states_apart() {
+    require(&run(&Scenario::Given(random_arms(100, 0.9)), &general(None)), 0.9);
+}
+
+#[test]
 fn neither_the_unit_nor_the_level_of_rewards_matters() {
     let error = |unit: f64, level: f64| {
         let mut given = random_arms(3, 0.9);

@@ -93,9 +93,14 @@ struct General {
 fn code(features: &[Vec<f64>]) -> Code {
     let (extents, mut code) = (Extent::of(features), Code::default());
     let count = extents.len();
+    // A lone feature may be only the state's number, and then neighbours have nothing in common.
+    let stretch = if count == 1 { (features.len() / 30).clamp(1, 8) } else { 1 };
+    // A handful of states gain nothing from coarse grids, which only take range from the fine ones.
+    let fewest = if features.len() <= 8 { features.len() } else { 2 };
     for (grid, points) in GRIDS.into_iter().enumerate() {
         // With few states the grids shrink, so that the coarse ones still join neighbours.
-        let points = points.min((2 * features.len() * points).div_ceil(GRIDS[4])).max(2);
+        let points =
+            (stretch * points).min((2 * features.len() * points).div_ceil(GRIDS[4])).max(fewest);
         code.add_grid(&extents, (0..count).map(|feature| (feature + grid) % count), points);
     }
     (0..count).filter(|_| count > 2).for_each(|it| code.add_grid(&extents, [it], SIDE_GRID));
