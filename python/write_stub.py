@@ -1,4 +1,4 @@
-"""Writes the type stub of the commands from the installed extension. Run it after changing one."""
+"""Writes the type stub of the commands from the installed extension."""
 
 import inspect
 from pathlib import Path

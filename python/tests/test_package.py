@@ -14,7 +14,7 @@ ROOT = Path(__file__).parents[2]
 
 def test_the_stub_has_todays_commands():
     writer = runpy.run_path(str(ROOT / "python/write_stub.py"))
-    assert writer["PATH"].read_text() == writer["stub"](), "run python/write_stub.py"
+    assert writer["PATH"].read_text() == writer["stub"](), "run .ci/python --update"
 
 
 def test_the_package_and_the_binary_are_built_on_the_same_crates():
@@ -23,7 +23,7 @@ def test_the_package_and_the_binary_are_built_on_the_same_crates():
         for lock in ("Cargo.lock", "crates/python/Cargo.lock")
     )
     differing = {name for name, _ in binding - workspace} & {name for name, _ in workspace}
-    assert not differing, "copy Cargo.lock into crates/python, and build there"
+    assert not differing, "run .ci/python --update"
 
 
 @pytest.mark.parametrize("example", sorted(it.name for it in ROOT.glob("examples/*.py")))

@@ -11,7 +11,7 @@ from distributed import Client, LocalCluster
 import nonvol
 
 PLAN = """command = "bandit train"
-options = { episodes = 10, seeds = 2 }
+options = { episodes = 20, seeds = 2 }
 [grid]
 noise = [0.1, 1]
 seed = { from = 0, to = 22, step = 2 }

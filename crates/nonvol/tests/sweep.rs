@@ -139,6 +139,21 @@ fn each_point_writes_into_a_folder_of_its_own() {
 }
 
 #[test]
+fn a_command_may_write_several_files_for_one_name() {
+    let folder = study(
+        "command = 'crossbar mvm'\n[options]\nweights = 'w.csv'\ninputs = 'w.csv'\n\
+         device = ['rram', 'pcm']\noutput = 'y.npy'\n[grid]\noutput_bits = [4, 8]",
+    );
+    folder.write("study/w.csv", "1,2\n3,-4\n");
+    let first = folder.json(SWEEP);
+    assert_eq!(folder.json(SWEEP)["reused"], 2);
+    fs::remove_file(folder.path("out").join(first["results"][3]["output"].as_str().unwrap()))
+        .unwrap();
+    assert_eq!(folder.json(SWEEP)["reused"], 1);
+    assert!(folder.read("out/report.html").contains("relative_error against output_bits"));
+}
+
+#[test]
 fn results_are_the_same_on_any_threads_and_after_a_kill() {
     let folder = study(
         "command = 'bandit train'\noptions = { episodes = 20, seeds = 2 }\n\

@@ -4,6 +4,7 @@ use crate::commands::Parameter;
 use itertools::Itertools;
 use nonvol_report::number;
 use serde_json::{Map, Value};
+use std::collections::HashMap;
 
 /// One record of one point.
 pub(super) type Row = Map<String, Value>;
@@ -28,6 +29,7 @@ const MOST_MEASURES: usize = 6;
 /// The columns of the rows, by what they hold.
 #[derive(Clone, Debug)]
 pub(super) struct Columns {
+    pub all: Vec<String>,
     /// Those of the grid.
     pub grid: Vec<String>,
     /// Those that tell one design from another: the grid's, other options, and names.
@@ -42,29 +44,34 @@ pub(super) fn is_seed(column: &str) -> bool {
 
 impl Columns {
     pub fn of(rows: &[Row], grid: Vec<String>, parameters: &[Parameter]) -> Self {
-        let keys = rows.iter().flat_map(Row::keys).unique().collect_vec();
+        let keys = rows.iter().flat_map(Row::keys).unique().cloned().collect_vec();
         let holds =
             |key: &str, is: fn(&Value) -> bool| rows.iter().flat_map(|it| it.get(key)).any(is);
         let goal = |key: &String| GOALS.iter().position(|(goal, _)| goal == key);
-        let is_setting = |key: &String| {
-            let is_option = parameters.iter().any(|it| it.name == *key) && goal(key).is_none();
-            grid.contains(key) || is_option || holds(key, Value::is_string)
+        let is_option = |key: &String| parameters.iter().any(|it| it.name == *key);
+        let is_setting = |key: &String| match &**key {
+            "trace" => true,
+            "traces" => !holds("trace", Value::is_string),
+            // Its folder differs even between the seeds of one design.
+            "output" => false,
+            _ => grid.contains(key) || (is_option(key) && goal(key).is_none()),
         };
-        // These differ between the seeds of one design. `traces` says again what `trace` does.
-        let is_noise = |key: &String| {
-            matches!(&**key, "point" | "output")
-                || (key == "traces" && holds("trace", Value::is_string))
+        let (mut settings, rest): (Vec<_>, Vec<_>) = keys.iter().cloned().partition(is_setting);
+        // Other text is a finding, unless a point's records cannot be told apart without it.
+        let kinds = |columns: &[String]| {
+            let columns = columns.iter().map(String::as_str).chain(["point"]).collect_vec();
+            grouped(rows, &columns).len()
         };
-        let (settings, rest): (Vec<_>, Vec<_>) =
-            keys.into_iter().filter(|key| !is_noise(key)).cloned().partition(is_setting);
-        let measures = rest.into_iter().filter(|key| holds(key, Value::is_number));
+        for text in rest.iter().filter(|key| holds(key, Value::is_string)) {
+            let with = [&settings[..], std::slice::from_ref(text)].concat();
+            if kinds(&with) > kinds(&settings) {
+                settings = with;
+            }
+        }
+        let measures =
+            rest.into_iter().filter(|key| key != "point" && holds(key, Value::is_number));
         let measures = measures.sorted_by_key(|key| goal(key).unwrap_or(usize::MAX)).collect();
-        Self { grid, settings, measures }
-    }
-
-    /// Whether the rows have such a column.
-    pub fn has(&self, column: &str) -> bool {
-        self.settings.iter().chain(&self.measures).any(|known| known == column)
+        Self { all: keys, grid, settings, measures }
     }
 
     /// The settings in which these rows differ.
@@ -81,6 +88,21 @@ impl Columns {
         let columns = ["point"].into_iter().chain(self.varying(rows.iter()));
         columns.chain(measures.take(count)).collect()
     }
+}
+
+/// Rows in groups that agree in these columns, in order of first appearance.
+pub(super) fn grouped<'a>(
+    rows: impl IntoIterator<Item = &'a Row>,
+    columns: &[&str],
+) -> Vec<Vec<&'a Row>> {
+    let (mut groups, mut places) = (Vec::<Vec<_>>::new(), HashMap::new());
+    for row in rows {
+        let key = columns.iter().map(|&column| row.get(column)).collect_vec();
+        let place = *places.entry(key).or_insert(groups.len());
+        groups.resize_with(groups.len().max(place + 1), Vec::new);
+        groups[place].push(row);
+    }
+    groups
 }
 
 /// A value as people read it.

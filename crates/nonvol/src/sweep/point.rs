@@ -1,6 +1,7 @@
 //! One point of a sweep: what names its result, and how it runs.
 
-use super::{Plan, sources::Seen};
+use super::Plan;
+use super::sources::{self, Seen};
 use crate::commands::{self, Kind};
 use crate::{Error, input::is_standard_input, threads};
 use itertools::Itertools;
@@ -126,20 +127,29 @@ impl Point {
         self.sources.iter().map(|(file, _)| file.path.as_path())
     }
 
-    /// Whether a stored result can stand for it.
-    pub(super) fn is_reusable(&self) -> bool {
-        !self.runs_program && self.outputs().all(|(_, path)| path.exists())
+    /// The names of the files in its folder. None if no stored result can stand for it: if it runs
+    /// a program, or should have written something and that is not there.
+    pub(super) fn written(&self) -> Option<Vec<String>> {
+        if self.outputs.is_empty() || self.runs_program {
+            return (!self.runs_program).then(Vec::new);
+        }
+        let paths = sources::listing(&self.folder()).ok().filter(|paths| !paths.is_empty())?;
+        Some(
+            paths.iter().flat_map(|it| it.file_name()).map(|it| it.display().to_string()).collect(),
+        )
     }
 
-    fn outputs(&self) -> impl Iterator<Item = (&String, PathBuf)> {
-        let folder = || Path::new(&self.prefixes[1]).join(FILES).join(self.key());
-        self.outputs.iter().map(move |(option, name)| (option, folder().join(name)))
+    /// Where it writes its outputs.
+    fn folder(&self) -> PathBuf {
+        Path::new(&self.prefixes[1]).join(FILES).join(self.key())
     }
 
     fn job(&self) -> Result<Box<dyn commands::Job>, Error> {
         let mut options = self.options.clone();
         options.extend(self.inputs.clone());
-        options.extend(self.outputs().map(|(option, path)| (option.clone(), json!(path))));
+        for (option, name) in &self.outputs {
+            options.insert(option.clone(), json!(self.folder().join(name)));
+        }
         commands::named(&self.command)?.job(&options)
     }
 
@@ -163,8 +173,8 @@ impl Point {
             return Err(Error::Input(cause));
         }
         self.check_sources()?;
-        for (_, path) in self.outputs() {
-            let folder = path.with_file_name("");
+        if !self.outputs.is_empty() {
+            let folder = self.folder();
             std::fs::create_dir_all(&folder).map_err(Error::in_file(&folder))?;
         }
         let outcome = self.job()?.for_parsing().run(None)?;

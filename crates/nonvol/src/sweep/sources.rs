@@ -25,15 +25,13 @@ impl Seen {
     pub fn all(paths: &[PathBuf]) -> Result<Vec<Self>, Error> {
         let mut files = Vec::new();
         for path in paths {
-            let failed = Error::in_file::<io::Error>(path);
             match fs::metadata(path) {
                 Ok(found) if found.is_file() => files.extend(Self::file(path.clone())),
                 // A plan's paths are absolute by now, so this is a name that a folder happens to have.
                 Ok(_) if path.is_relative() => {}
                 Ok(found) if found.is_dir() => {
-                    let entries = fs::read_dir(path).map_err(failed)?.map_ok(|entry| entry.path());
-                    let entries: Vec<_> = entries.try_collect().map_err(failed)?;
-                    files.extend(entries.into_iter().sorted().filter_map(Self::file));
+                    let entries = listing(path).map_err(Error::in_file(path))?;
+                    files.extend(entries.into_iter().filter_map(Self::file));
                 }
                 Ok(_) => return Err(Error::in_file(path)("a sweep reads only files and folders")),
                 Err(_) => {}
@@ -52,6 +50,13 @@ impl Seen {
     pub fn digest(&self) -> Result<String, Error> {
         digest(&self.path).map_err(Error::in_file(&self.path))
     }
+}
+
+/// What a folder holds, in order. Commands pass over hidden files, and unfinished ones are hidden.
+pub(super) fn listing(folder: &Path) -> io::Result<Vec<PathBuf>> {
+    let entries: Vec<_> = fs::read_dir(folder)?.try_collect()?;
+    let shown = entries.iter().filter(|it| !it.file_name().as_encoded_bytes().starts_with(b"."));
+    Ok(shown.map(fs::DirEntry::path).sorted().collect())
 }
 
 fn digest(path: &Path) -> io::Result<String> {

@@ -3,7 +3,7 @@
 use super::Point;
 use crate::Error;
 use crate::output::{Access, Output};
-use serde_json::{Map, Value};
+use serde_json::{Map, Value, json};
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -32,12 +32,13 @@ impl Store {
         self.folder.join(POINTS).join(point.key() + ".json")
     }
 
-    /// The result of a point, if it is there and whole.
+    /// The result of a point, if it is there and whole, and so are the files that it wrote.
     pub fn get(&self, point: &Point) -> Option<Value> {
         nonvol_interrupt::check();
         let text = fs::read(self.path(point)).ok()?;
         let mut stored: Map<String, Value> = serde_json::from_slice(&text).ok()?;
-        let is_usable = stored.get("version")? == VERSION && point.is_reusable();
+        let is_usable =
+            stored.get("version")? == VERSION && *stored.get("files")? == json!(point.written()?);
         stored.remove("result").filter(|result| is_usable && result.is_object())
     }
 
@@ -45,6 +46,7 @@ impl Store {
     pub fn put(&self, point: &Point, result: &Value) -> Result<(), Error> {
         let mut stored = Map::from_iter([("version".into(), VERSION.into())]);
         stored.extend(point.identity());
+        stored.insert("files".into(), json!(point.written()));
         stored.insert("result".into(), result.clone());
         let file = Output::create(&self.path(point), point.inputs(), Access::Usual)?;
         file.commit_text(&format!("{}\n", Value::from(stored)))

@@ -1,12 +1,11 @@
 //! One quantity against another over a sweep's designs, and the designs that no other beats.
 
-use super::designs::{Columns, GOALS, Row, cell, is_seed};
+use super::designs::{Columns, GOALS, Row, cell, grouped, is_seed};
 use itertools::Itertools;
 use nonvol_report::plot::{Axis, Mark, Series};
 use nonvol_report::{Plot, Table, number};
 use serde::Deserialize;
 use serde_json::Value;
-use std::collections::HashMap;
 
 /// What a design pays, and what it gets.
 const USUAL: &[(&str, &[&str])] = &[
@@ -43,18 +42,6 @@ pub(super) struct TradeOff {
 struct Design<'a> {
     row: &'a Row,
     at: (f64, f64),
-}
-
-/// Rows in groups that agree in these columns, in order of first appearance.
-fn grouped<'a>(rows: impl IntoIterator<Item = &'a Row>, columns: &[&str]) -> Vec<Vec<&'a Row>> {
-    let (mut groups, mut places) = (Vec::<Vec<_>>::new(), HashMap::new());
-    for row in rows {
-        let key = columns.iter().map(|&column| row.get(column)).collect_vec();
-        let place = *places.entry(key).or_insert(groups.len());
-        groups.resize_with(groups.len().max(place + 1), Vec::new);
-        groups[place].push(row);
-    }
-    groups
 }
 
 fn median(rows: &[&Row], column: &str) -> Option<f64> {
@@ -104,8 +91,8 @@ impl TradeOff {
     pub fn views(&self, columns: &Columns, rows: &[Row]) -> Vec<(Option<Plot>, Option<Table>)> {
         let named = [&self.x, &self.y].into_iter().chain(&self.colour);
         let mut named = named.chain(self.each.iter().chain(&self.maximise).flatten());
-        if let Some(unknown) = named.find(|column| !columns.has(column)) {
-            let valid = columns.settings.iter().chain(&columns.measures).join(", ");
+        if let Some(unknown) = named.find(|column| !columns.all.contains(column)) {
+            let valid = columns.all.join(", ");
             let table = Table::text(format!("No plot: there is no column `{unknown}`"));
             return vec![(None, Some(table.notes([format!("The columns are {valid}.")])))];
         }
