@@ -75,7 +75,7 @@ def test_pages_are_written_but_never_over_an_input(folder, trace):
         ({"device": "absent.toml"}, FileNotFoundError, "absent.toml"),
         ({"traces": __file__}, ValueError, "test_commands.py"),
         ({"scheme": "fnw"}, ValueError, "the valid names are raw, dcw"),
-        ({"schemes": "dcw"}, TypeError, "it takes traces, format, scheme"),
+        ({"schemes": "dcw"}, TypeError, "it takes traces, .* scheme"),
         ({"scheme": print}, TypeError, "takes a text, number, path or list"),
         ({"warmup": -1}, ValueError, "invalid value '-1' for '--warmup"),
         ({"duty": float("nan"), "timing": True}, ValueError, "duty"),

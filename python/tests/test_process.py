@@ -19,7 +19,9 @@ ENDLESS = {
     "wearing out": lambda: nonvol.lifetime(
         "zipf.nvt", scheme="dcw", leveller="start-gap", exact=True, endurance=1e7, report="out.html"
     ),
-    "profiling": lambda: nonvol.profile(["sleep", "600"], output="out.csv"),
+    "profiling": lambda: nonvol.profile(
+        ["sh", "-c", "trap '' INT; exec sleep 600"], output="out.csv"
+    ),
     "sweeping": lambda: nonvol.sweep(
         {"command": "bandit train", "grid": {"episodes": [10**5], "seeds": [63, 64, 65]}}, "out"
     ),

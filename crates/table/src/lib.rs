@@ -109,6 +109,7 @@ impl<'a> Table<'a> {
     #[inline]
     pub fn next_row(&mut self) -> Result<Option<Row<'_, 'a>>, Error> {
         while self.advance()? {
+            nonvol_interrupt::check();
             let (cells, width) = (self.records.cells(), self.columns().len());
             let is_empty_from = |first| cells.iter().skip(first).all(|cell| cell.trim().is_empty());
             if is_empty_from(0) {

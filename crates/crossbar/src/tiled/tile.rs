@@ -47,6 +47,7 @@ pub(super) struct Signals<'a> {
 
 impl Tile {
     pub fn new(design: &Design, block: Block, slice: u32, seed: u64) -> Result<Self, Error> {
+        nonvol_interrupt::check();
         let Design { device, writing, output_noise, .. } = design;
         let layout = Layout::dense(block.rows.len(), block.columns.len())?;
         let pairs = Pairs::new(device, layout.pairs(), *writing, seed);
@@ -71,6 +72,7 @@ impl Tile {
 
     /// Writes its part of a matrix that is `width` across, and whose largest magnitude is `peak`.
     pub fn program(&mut self, design: &Design, matrix: &[f32], width: usize, peak: f32) {
+        nonvol_interrupt::check();
         let Block { rows, columns } = &self.block;
         let row = |row: usize| &matrix[(rows.start + row) * width..][columns.clone()];
         let mut peaks = vec![if design.column_scales { 0.0 } else { peak }; columns.len()];
