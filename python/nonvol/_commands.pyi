@@ -326,6 +326,10 @@ def bandit_train(
     ex_situ: bool = False,
     shared: bool = False,
     output: StrPath | None = None,
+    write_policy: str | Iterable[str] | None = None,
+    retrainings: bool = False,
+    least_gain: float | None = None,
+    exact: bool = False,
     report: StrPath | None = None,
     threads: int | None = None,
 ) -> Results: ...

@@ -58,6 +58,23 @@ fn rows_are_those_of_the_command_with_the_grids_values() {
 }
 
 #[test]
+fn a_plan_chooses_its_trade_off_and_a_design_is_the_median_of_its_seeds() {
+    let plan = "command = 'bandit train'\n[grid]\nepisodes = [1, 30]\nseed = [0, 1, 2]\n\
+                [[plot]]\nx = 'env_steps'\ny = 'tdr'";
+    let folder = study(plan);
+    let mut rewards = folder.numbers(SWEEP, "tdr").split_off(3);
+    rewards.sort_by(f64::total_cmp);
+    let text = folder.text(SWEEP);
+    let (_, front) = text.split_once("Pareto front of tdr against env_steps").unwrap();
+    let longer = front.lines().find(|line| line.trim().starts_with("30")).unwrap();
+    assert!(longer.ends_with(&nonvol_report::number::plain(rewards[1])), "{front}");
+
+    folder.write("study/plan.toml", plan.replace("'tdr'", "'reward'"));
+    let text = folder.text(SWEEP);
+    assert!(text.contains("6 of them stored") && text.contains("no column `reward`"), "{text}");
+}
+
+#[test]
 fn only_what_is_unchanged_is_reused() {
     let folder = study(REPLAYS);
     let first = folder.json(SWEEP);
