@@ -104,6 +104,20 @@ fn only_what_is_unchanged_is_reused() {
 }
 
 #[test]
+fn files_named_within_one_text_are_relative_to_the_plan_too() {
+    let folder = study(
+        "command = 'bandit simulate'\noptions.policy = 'myopic'\n\
+         grid.problem = ['recovering', 'a.json,b.json']",
+    );
+    let arm = include_str!("../../bandit/tests/reference/two_state.json");
+    folder.write("study/a.json", arm);
+    folder.write("study/b.json", arm);
+    assert_eq!(column(&folder.json(SWEEP), "point"), [0, 1]);
+    folder.write("study/b.json", format!("{arm} "));
+    assert_eq!(folder.json(SWEEP)["reused"], 1);
+}
+
+#[test]
 fn a_point_refuses_other_files_and_another_build() {
     let folder = study("command = 'reproduce'\noptions = { paper = 'wheal', inputs = '.' }");
     let open =

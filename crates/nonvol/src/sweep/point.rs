@@ -41,6 +41,22 @@ fn prefix(folder: &Path) -> Result<String, Error> {
     prefix.map_err(|_| Error::in_file(folder)("the path of this folder is not valid Unicode"))
 }
 
+/// An option's value, with each path in it that the command would `read` put in the plan's folder.
+fn placed(item: &str, kind: Kind, prefix: &str, read: &[&Path]) -> String {
+    let in_folder = |name: &str| Path::new(prefix).join(name);
+    let (name, is_read) = (item.trim(), read.contains(&Path::new(item.trim())));
+    // Text such as a device, or a program's word, may be a file or a mere name.
+    let is_file = in_folder(name).is_file() || (kind == Kind::Text && name.contains(['.', '/']));
+    match kind {
+        Kind::Path => in_folder(item).display().to_string(),
+        _ if is_read && is_file => in_folder(name).display().to_string(),
+        Kind::Text if item.contains(',') => {
+            item.split(',').map(|part| placed(part, kind, prefix, read)).join(",")
+        }
+        _ => item.into(),
+    }
+}
+
 impl Point {
     /// Every point of a plan. Each file is read once, however many of them use it.
     pub(super) fn all(plan: &Plan, output: &Path) -> Vec<Result<Self, Error>> {
@@ -85,17 +101,7 @@ impl Point {
                 return Err(Error::Usage("a sweep cannot read standard input".into()));
             }
             runs_program |= kind == Kind::Word && !items.is_empty();
-            // A device or a program's word may be a file, or a mere name.
-            let place = |item: &String| {
-                let path = Path::new(&prefixes[0]).join(item.trim());
-                match kind {
-                    Kind::Path => Path::new(&prefixes[0]).join(item).display().to_string(),
-                    _ if is_read(item.trim()) && (path.is_file() || item.ends_with(".toml")) => {
-                        path.display().to_string()
-                    }
-                    _ => item.clone(),
-                }
-            };
+            let place = |item: &String| placed(item, kind, &prefixes[0], &read);
             let placed = items.iter().map(place).collect_vec();
             if placed != items {
                 let value = if parameter.is_list { json!(placed) } else { json!(placed[0]) };
