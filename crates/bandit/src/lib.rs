@@ -2,7 +2,8 @@
 //!
 //! An [`Arm`] is a Markov chain that moves whether or not it is played. [`whittle_indices`] ranks
 //! its states exactly, [`simulate`] runs a policy, and [`lp_bound`] says how much any policy could
-//! earn. [`train`] learns the indices from sampled episodes on simulated crossbars, and
+//! earn. [`fit`] estimates arms from a log, and [`plan`] lists the ones to play today.
+//! [`train`] learns the indices from sampled episodes on simulated crossbars, and
 //! [`compare`] prices that work beside digital processors.
 //!
 //! ```

@@ -52,7 +52,7 @@ fn a_bad_arm_is_refused_at_its_fault() {
         ("0.3, 0.7", "0.3, 0.6", "arm.json: `P0[1]` sums to 0.9, not 1"),
         ("0.05", "NaN", "arm.json: `P1[1][0]` cannot be read"),
         ("\"R1\": [0, 1]", "\"R1\": [0]", "arm.json: `R1` has 1 entries"),
-        ("0.9", "1", "arm.json: `discount` is 1"),
+        ("0.9", "1.5", "arm.json: `discount` is 1.5"),
     ] {
         folder.write("arm.json", ARM.replacen(from, to, 1));
         folder.refuses("bandit index arm.json", 1, message);
@@ -66,7 +66,7 @@ fn bad_options_are_named() {
     let folder = Folder::new();
     for (options, message) in [
         ("--arms 4 --select 5", "--select is 5, and must be from 1 to the number of arms, 4"),
-        ("--discount 1", "--discount is 1"),
+        ("--discount 1.5", "--discount is 1.5"),
         ("--discount -0.5", "--discount is -0.5"),
         ("--arms 0", "--arms is 0"),
         ("--steps 0", "--steps is 0"),
