@@ -77,7 +77,7 @@ impl Arrivals {
             let energy =
                 energy.ok_or_else(|| row.refusal(places[3], "is not an energy of 0 or more"))?;
             let need = (energy / unit).round().max(f64::from(energy > 0.0)) as usize;
-            rows.push((stations.number(row.text(places[0]), 0), need, row.line()));
+            rows.push((stations.number(row.text(places[0])), need, row.line()));
         }
         let (times, ranks) = (clock.finish(step.is_dated())?, stations.sort());
         let fault = |cause: &str| Err(Error::Content(format!("{name}{cause}")));

@@ -56,7 +56,7 @@ fn a_log_as_people_save_it_gives_the_same_model() {
     let folder = fitted();
     let row = |(arm, day, state, action, reward): (&str, _, &str, usize, f64)| {
         let (arm, reward) = (arm.replace('=', "'="), reward.to_string().replace('.', ","));
-        let state = if day % 2 == 0 { state.to_uppercase() } else { state.into() };
+        let state = if day % 2 == 0 { state.to_uppercase() + "." } else { state.into() };
         format!("{reward};3/{day}/2024;{arm};{};{state}\r\n;;;;\r\n", ["no", "Yes"][action])
     };
     let shuffled = rows().into_iter().sorted_by_key(|row| (row.1 * 11 % 31, row.0.len()));
@@ -210,6 +210,7 @@ fn bad_logs_are_refused_at_their_row() {
             "--rewards ill=0",
             "row 3, column `state`: `il` is an unknown state",
         ),
+        ("a,1,0,0\na,2,2,0", "--states 0,1", "row 3, column `state`: `2` is an unknown state"),
         ("a,1,ill,0\na,2,well,0", "", "it has no rewards"),
         ("a,1,0,0\na,2,,0", "", "row 3, column `state`: there is no state"),
         ("a,1,0,2", "", "row 2, column `action`: `2` is no action"),
@@ -245,7 +246,7 @@ fn bad_plans_are_refused() {
     for (rows, message) in [
         ("7,ill\n12,sick", "today.csv, row 3, column `state`: `sick` is an unknown state"),
         ("7,ill\n7,well", "row 3, column `arm`: `7` is a duplicate of row 2"),
-        ("zoë,ill", "row 2: the log has no arm `zoë`, but has `Zoë`"),
+        ("zoe\u{308},ill", "row 2: the log has no arm `zoe\u{308}`, but has `Zoë`"),
     ] {
         folder.write("today.csv", format!("arm,state\n{rows}\n"));
         folder.refuses("bandit plan model.json today.csv --select 1", 1, message);

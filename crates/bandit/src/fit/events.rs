@@ -1,7 +1,7 @@
 //! A log of plays alone: who was served when, and with what result.
 
 use super::shape::{Band, MOST_STATES, Waiting};
-use super::states::{priced, read_priced, read_reward};
+use super::states::{priced, read_known, read_reward};
 use super::tally::{History, Tally};
 use super::{Fitting, Shape, Usage, log::Log};
 use crate::error::{Error, by_name, within};
@@ -78,12 +78,12 @@ pub(super) fn read(
             |error| Error::Content(format!("{error}; price each with --rewards RESULT=NUMBER,…"));
         let result = match given.is_empty() {
             true => read_reward(row, column).map_err(advice)?,
-            false => given[read_priced(row, column, &mut labels, "result")?],
+            false => given[read_known(row, column, &mut labels, "result")?],
         };
         results.push(result);
         if result.is_nan() { Err(row.error(column, "there is no result").into()) } else { Ok(()) }
     })?;
-    let plays = Plays { log, results, repeats: events.repeats };
+    let plays = Plays { results: log.arrange(results), log, repeats: events.repeats };
 
     let (bands, usual_wait) = plays.survey()?;
     let longest_wait = events.longest_wait.unwrap_or(usual_wait);

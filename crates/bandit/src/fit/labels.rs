@@ -1,10 +1,12 @@
 //! The names of arms, which are exact, and of states and groups, which are loose.
 
 use indexmap::IndexSet;
+use itertools::Itertools;
 use nonvol_table::Row;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use std::ops::{Deref, DerefMut};
+use unicode_normalization::UnicodeNormalization;
 
 /// Distinct texts, numbered from 0.
 #[derive(Clone, Debug, Default)]
@@ -18,17 +20,9 @@ pub(crate) fn by_name(name: &str) -> (u64, &str) {
 }
 
 impl Names {
-    /// A name's number, which is new if the name is. Logs come sorted by arm or by time, so it is
-    /// usually `near` or the next, and a look there saves a miss in the cache.
-    #[inline]
-    pub fn number(&mut self, name: &str, near: usize) -> usize {
-        self.find(name, near).unwrap_or_else(|| self.0.insert_full(name.into()).0)
-    }
-
-    #[inline]
-    pub fn find(&self, name: &str, near: usize) -> Option<usize> {
-        let is_there = |&at: &usize| self.0.get_index(at).is_some_and(|known| **known == *name);
-        [near, near + 1].into_iter().find(is_there).or_else(|| self.0.get_index_of(name))
+    /// A name's number, which is new if the name is.
+    pub fn number(&mut self, name: &str) -> usize {
+        self.get_index_of(name).unwrap_or_else(|| self.insert_full(name.into()).0)
     }
 
     /// Puts the names in order, and returns the new number of each.
@@ -76,7 +70,7 @@ impl<'de> Deserialize<'de> for Names {
     }
 }
 
-/// A few names in which letter case does not matter, and 1, 1.0 and 1,0 are one.
+/// A few names that are matched as they are [`folded`], and in which 1, 1.0 and 1,0 are one.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Labels {
     /// Of each one's spellings, the shortest, and then the first in order.
@@ -85,11 +79,16 @@ pub(crate) struct Labels {
     spellings: FxHashMap<Box<str>, usize>,
 }
 
+/// A name without its letter case, its Unicode form or a full stop at its end.
+pub(crate) fn folded(name: &str) -> String {
+    name.trim().trim_end_matches('.').nfkc().flat_map(char::to_lowercase).collect()
+}
+
 fn key(text: &str, number: Option<f64>) -> String {
-    let number = number.or_else(|| text.trim().parse().ok().filter(|it: &f64| it.is_finite()));
+    let number = number.or_else(|| text.trim().parse().ok());
     // Adding zero turns −0 into 0. Longer numbers are codes, whose last digits a float would lose.
-    let number = number.filter(|number| number.abs() < 1e15);
-    number.map_or_else(|| text.trim().to_lowercase(), |number| (number + 0.0).to_string())
+    let number = number.filter(|number: &f64| number.abs() < 1e15);
+    number.map_or_else(|| folded(text), |number| (number + 0.0).to_string())
 }
 
 impl Labels {
@@ -135,6 +134,11 @@ impl Labels {
         }
         self.spellings.insert(text.into(), label);
         label
+    }
+
+    /// The labels in the order of their names, however those are spelt.
+    pub fn in_order(&self) -> Vec<usize> {
+        self.keys.iter().sorted_by_key(|(key, _)| by_name(key)).map(|(_, &label)| label).collect()
     }
 
     /// The first names, for a message.

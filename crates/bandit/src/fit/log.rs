@@ -1,5 +1,6 @@
 //! What every log has: an arm and a time in each row. Rows come in any order.
 
+use super::batch::{Arms, Batch};
 use super::{Fitting, Names, runs::Runs};
 use crate::{Error, error::at_most};
 use nonvol_table::{Row, Step, Table, Times};
@@ -11,38 +12,20 @@ const MOST_ARMS: usize = 20_000_000;
 /// The rows whose arms are looked up while the next ones are read.
 const BATCH: usize = 1 << 16;
 
-/// A log's rows, which are numbered from 0 as they were read.
+/// A log's rows, which are numbered by arm and then by time.
 pub(super) struct Log {
     name: String,
     arms: Names,
     times: Times,
-    /// Each arm's rows, in order of time.
+    /// For each arm, the places of its rows in the order of reading.
     rows: Runs<u32>,
-    /// The rows whose line does not follow that of the row before, with their lines.
+    /// The places whose line does not follow that of the place before, with their lines.
     lines: Vec<(usize, u64)>,
     pub step: Step,
     /// Whether the step was found from the gaps, which must then all be multiples of it.
     is_inferred: bool,
     /// The last step of any arm.
     pub end: i64,
-}
-
-/// The arm cells of some rows.
-#[derive(Default)]
-struct Batch {
-    text: String,
-    ends: Vec<usize>,
-}
-
-impl Batch {
-    fn look_up(&mut self, arms: &mut Names, owners: &mut Vec<u32>) {
-        let (mut start, mut arm) = (0, 0);
-        for end in self.ends.drain(..) {
-            arm = arms.number(&self.text[mem::replace(&mut start, end)..end], arm);
-            owners.push(arm as u32);
-        }
-        self.text.clear();
-    }
 }
 
 impl Log {
@@ -55,21 +38,20 @@ impl Log {
         mut rest: impl FnMut(Row) -> Result<(), Error>,
     ) -> Result<Self, Error> {
         let (arm, time) = (columns.require(&table, "arm")?, columns.require(&table, "time")?);
-        let (mut arms, mut owners, mut lines) = (Names::default(), Vec::new(), Vec::new());
+        let (mut arms, mut lines) = (Arms::default(), Vec::new());
         let (mut rows, mut next_line, [mut read, mut reading]) = (0, 0, <[Batch; 2]>::default());
         let name = table.name().to_string();
         loop {
             nonvol_interrupt::check();
             rayon::in_place_scope(|scope| {
-                scope.spawn(|_| read.look_up(&mut arms, &mut owners));
-                while reading.ends.len() < BATCH
+                scope.spawn(|_| arms.take(&mut read));
+                while reading.len() < BATCH
                     && let Some(row) = table.next_row()?
                 {
                     if row.text(arm).is_empty() {
                         return Err(row.error(arm, "there is no arm").into());
                     }
-                    reading.text.push_str(row.text(arm));
-                    reading.ends.push(reading.text.len());
+                    reading.push(row.text(arm));
                     clock.push(row, time)?;
                     rest(row)?;
                     lines.extend((row.line() != next_line).then_some((rows, row.line())));
@@ -79,19 +61,20 @@ impl Log {
             })?;
             let limits = at_most("a log", &[rows], MOST_ROWS, "rows").and(at_most(
                 "a log",
-                &[arms.len()],
+                &[arms.names.len()],
                 MOST_ARMS,
                 "arms",
             ));
             limits.map_err(|cause| Error::Content(format!("{name}: {cause}")))?;
-            if reading.ends.is_empty() {
+            if reading.len() == 0 {
                 break;
             }
             mem::swap(&mut read, &mut reading);
         }
 
-        let times = clock.finish(step.is_some_and(Step::is_dated))?;
-        let rows = group(owners, &arms.sort(), &times.values);
+        let Arms { names: mut arms, of_rows, .. } = { arms };
+        let mut times = clock.finish(step.is_some_and(Step::is_dated))?;
+        let rows = group(of_rows, &arms.sort(), &mut times.values);
         let usual = if times.dated { Step::DAY } else { Step::Number(1.0) };
         let (is_inferred, step) = (step.is_none() && !events, step.unwrap_or(usual));
         let mut log = Self { name, arms, times, rows, lines, step, is_inferred, end: 0 };
@@ -111,8 +94,8 @@ impl Log {
     fn least_gap(&self) -> Option<Step> {
         let month = 28.0 * 86_400.0..=31.0 * 86_400.0;
         let gaps = (0..self.rows.len()).into_par_iter().flat_map_iter(|arm| {
-            let gap = |pair: &[u32]| self.time(pair[1] as usize) - self.time(pair[0] as usize);
-            self.rows.get(arm).windows(2).map(gap).filter(|&gap| gap > 0.0)
+            let times = &self.times.values[self.rows.range(arm)];
+            times.windows(2).map(|pair| pair[1] - pair[0]).filter(|&gap| gap > 0.0)
         });
         let (least, longest_month) = gaps
             .map(|gap| (gap, if month.contains(&gap) { gap } else { 0.0 }))
@@ -123,6 +106,11 @@ impl Log {
             // The difference of two decimals is a little off.
             false => Step::Number(format!("{least:.9e}").parse().unwrap_or(least)),
         })
+    }
+
+    /// Puts a column that is in the order of reading into that of the rows. An empty one stays so.
+    pub fn arrange<T: Copy + Send + Sync>(&self, column: Vec<T>) -> Vec<T> {
+        if column.is_empty() { column } else { gather(&column, &self.rows.items) }
     }
 
     pub fn arms(&self) -> usize {
@@ -140,8 +128,7 @@ impl Log {
     /// Fills `ticks` with an arm's rows in order of time, each after the number of its step.
     pub fn ticks(&self, arm: usize, ticks: &mut Vec<(i64, usize)>) -> Result<(), Error> {
         ticks.clear();
-        let rows = self.rows.get(arm).iter().map(|&row| row as usize);
-        ticks.extend(rows.map(|row| (self.step.tick(self.time(row)), row)));
+        ticks.extend(self.rows.range(arm).map(|row| (self.step.tick(self.time(row)), row)));
         let (Step::Number(length) | Step::Seconds(length), true) = (self.step, self.is_inferred)
         else {
             return Ok(());
@@ -167,7 +154,7 @@ impl Log {
     }
 
     fn fault_of_pair(&self, arm: usize, rows: [usize; 2], fault: String) -> Error {
-        let [a, b] = rows.map(|row| {
+        let [a, b] = rows.map(|row| self.rows.items[row] as usize).map(|row| {
             let (first, line) = self.lines[self.lines.partition_point(|it| it.0 <= row) - 1];
             line + (row - first) as u64
         });
@@ -182,27 +169,35 @@ impl Log {
     }
 }
 
-/// Sorts rows by the rank of their arm, and then by time.
-fn group(mut owners: Vec<u32>, ranks: &[u32], times: &[f64]) -> Runs<u32> {
-    owners.par_iter_mut().for_each(|arm| *arm = ranks[*arm as usize]);
-    let mut rows = Runs { ends: vec![0; ranks.len()], items: vec![0; owners.len()] };
-    owners.iter().for_each(|&arm| rows.ends[arm as usize] += 1);
-    let (mut runs, mut start) = (rows.ends.clone(), 0);
-    for end in &mut rows.ends {
-        start += mem::replace(end, start);
-    }
-    for (row, arm) in (0..).zip(owners) {
+/// Sorts rows by the rank of their arm, and then by time. `times` is put into that order.
+fn group(mut arms: Vec<u32>, ranks: &[u32], times: &mut Vec<f64>) -> Runs<u32> {
+    arms.par_iter_mut().for_each(|arm| *arm = ranks[*arm as usize]);
+    let mut lengths = vec![0; ranks.len()];
+    arms.iter().for_each(|&arm| lengths[arm as usize] += 1);
+    let starts = lengths.iter().scan(0, |end, length| Some(mem::replace(end, *end + length)));
+    let mut rows = Runs { ends: starts.collect(), items: vec![0; arms.len()] };
+    for (row, arm) in (0..).zip(arms) {
         rows.items[rows.ends[arm as usize] as usize] = row;
         rows.ends[arm as usize] += 1;
     }
-    let mut rest = &mut rows.items[..];
+    *times = gather(times, &rows.items);
+
+    let mut rest = (&mut rows.items[..], &mut times[..]);
+    let split = |length| rest.0.split_off_mut(..length).zip(rest.1.split_off_mut(..length));
     let runs: Vec<_> =
-        runs.drain(..).filter_map(|len| rest.split_off_mut(..len as usize)).collect();
-    runs.into_par_iter().for_each_init(Vec::new, |timed, run| {
-        timed.clear();
-        timed.extend(run.iter().map(|&row| (times[row as usize], row)));
+        lengths.into_iter().map(|length| length as usize).filter_map(split).collect();
+    runs.into_par_iter().for_each_init(Vec::new, |timed, (rows, times)| {
+        timed.extend(times.iter().copied().zip(rows.iter().copied()));
         timed.sort_by(|a, b| a.0.total_cmp(&b.0));
-        run.iter_mut().zip(timed).for_each(|(row, timed)| *row = timed.1);
+        times
+            .iter_mut()
+            .zip(rows)
+            .zip(timed.drain(..))
+            .for_each(|((time, row), it)| (*time, *row) = it);
     });
     rows
+}
+
+fn gather<T: Copy + Send + Sync>(column: &[T], rows: &[u32]) -> Vec<T> {
+    rows.par_iter().map(|&row| column[row as usize]).collect()
 }

@@ -1,5 +1,6 @@
 //! Estimates arms from a log. Each has few rows, so all share a prior that is fitted too.
 
+mod batch;
 mod estimate;
 mod events;
 mod evidence;
@@ -17,7 +18,7 @@ pub use events::{Events, Repeats};
 pub use evidence::{Estimate, Evidence};
 
 pub(crate) use estimate::Estimator;
-pub(crate) use labels::{Labels, Names, by_name};
+pub(crate) use labels::{Labels, Names, by_name, folded};
 pub(crate) use shape::Shape;
 
 use crate::{Error, json};
@@ -41,6 +42,8 @@ pub struct Fitting {
     pub step: Option<Step>,
     /// What each state pays, or for events each result. Any other is then an error.
     pub rewards: Vec<(String, f64)>,
+    /// The states that a log may have, if `rewards` does not say. Any other is then an error.
+    pub states: Vec<String>,
     /// Set for a log that has only plays and their results.
     pub events: Option<Events>,
 }
@@ -54,7 +57,7 @@ impl Default for Fitting {
     fn default() -> Self {
         let columns = Columns::new(Self::ROLES, &[]).expect("nothing is renamed");
         let clock = Clock::new(None, None).expect("no zone is named");
-        Self { columns, clock, step: None, rewards: Vec::new(), events: None }
+        Self { columns, clock, step: None, rewards: Vec::new(), states: Vec::new(), events: None }
     }
 }
 

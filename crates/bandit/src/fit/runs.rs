@@ -17,8 +17,13 @@ impl<T> Runs<T> {
 
     /// A list, which is empty past the last one.
     pub fn get(&self, at: usize) -> &[T] {
-        let Some(&end) = self.ends.get(at) else { return &[] };
-        &self.items[at.checked_sub(1).map_or(0, |before| self.ends[before] as usize)..end as usize]
+        &self.items[self.range(at)]
+    }
+
+    /// Where a list lies among the items.
+    pub fn range(&self, at: usize) -> std::ops::Range<usize> {
+        let Some(&end) = self.ends.get(at) else { return 0..0 };
+        at.checked_sub(1).map_or(0, |before| self.ends[before] as usize)..end as usize
     }
 
     pub fn iter(&self) -> impl Iterator<Item = &[T]> {

@@ -2,35 +2,41 @@
 
 use super::shape::MOST_STATES;
 use super::tally::{History, Tally};
-use super::{Fitting, Labels, Shape, Usage, by_name, log::Log, rewards::Rewards};
-use crate::{Action, Error, arm::LARGEST_REWARD};
+use super::{Fitting, Labels, Shape, Usage, log::Log, rewards::Rewards};
+use crate::{Action, Error, arm::LARGEST_REWARD, error::within};
 use itertools::Itertools;
 use nonvol_table::{Row, Table};
 
 pub(super) fn read(table: Table, fitting: Fitting) -> Result<(Log, Shape, Tally, Usage), Error> {
-    let Fitting { columns, rewards: given, .. } = &fitting;
+    let Fitting { columns, rewards: given, states: listed, .. } = &fitting;
     let hint = |error| Error::Content(format!("{error}, or use --events for a log of plays alone"));
     let state = columns.require(&table, "state").map_err(hint)?;
     let action = columns.require(&table, "action").map_err(hint)?;
     let reward = columns.find(&table, "reward")?.filter(|_| given.is_empty());
-    let (mut labels, given) = priced(given)?;
+    let (labels, given) = priced(given)?;
+    let mut labels = if given.is_empty() { Labels::of(listed) } else { labels };
+    within("the number of states", labels.names.len(), 0..=MOST_STATES)?;
+    let is_closed = !labels.names.is_empty();
 
-    let (mut states, mut actions, mut rewards) = (Vec::new(), Vec::new(), Vec::new());
+    let (mut steps, mut rewards) = (Vec::new(), Vec::new());
     let log = Log::read(table, fitting, false, |row| {
-        states.push(read_state(row, state, &mut labels, !given.is_empty())? as u16);
-        actions.push(read_action(row, action)?);
+        steps.push((
+            read_state(row, state, &mut labels, is_closed)? as u16,
+            read_action(row, action)?,
+        ));
         rewards.extend(reward.map(|column| read_reward(row, column)).transpose()?);
         Ok(())
     })?;
 
-    let count = labels.names.len();
-    let order = (0..count).sorted_by_key(|&label| by_name(&labels.names[label])).collect_vec();
+    let (rewards, steps) = (log.arrange(rewards), log.arrange(steps));
+    let (count, order) = (labels.names.len(), labels.in_order());
     let ranks = (0..count).sorted_by_key(|&rank| order[rank]).collect_vec();
     let reward = |row: usize| rewards.get(row).copied().filter(|reward| !reward.is_nan());
     let follow = |arm, ticks: &[(i64, usize)], history: &mut History| {
         let (History { cells, rewards, state, played, totals }, mut before) = (history, None);
         for &(tick, row) in ticks {
-            *state = ranks[usize::from(states[row])];
+            let (label, action) = steps[row];
+            *state = ranks[usize::from(label)];
             match before {
                 Some((last, earlier, _)) if last == tick => {
                     return Err(log.duplicate(arm, [earlier, row], ""));
@@ -42,12 +48,12 @@ pub(super) fn read(table: Table, fitting: Fitting) -> Result<(Log, Shape, Tally,
                 Some(_) => totals.usage.gaps += 1,
                 None => {}
             }
-            let situation = actions[row].map(|action| action as usize * count + *state);
+            let situation = action.map(|action| action as usize * count + *state);
             if let Some((situation, paid)) = situation.zip(reward(row)) {
                 rewards.push((situation as u32, paid));
                 totals.rewards[situation].add(paid);
             }
-            *played = (actions[row] == Some(Action::Play)).then_some(tick).or(*played);
+            *played = (action == Some(Action::Play)).then_some(tick).or(*played);
             before = Some((tick, row, situation));
         }
         Ok(())
@@ -82,7 +88,7 @@ pub(super) fn priced(rewards: &[(String, f64)]) -> Result<(Labels, Vec<f64>), Er
         return Err(Error::invalid("rewards", fault));
     }
     let check = |&(_, reward): &(String, f64)| {
-        crate::error::within("rewards", reward, -LARGEST_REWARD..=LARGEST_REWARD).map(|()| reward)
+        within("rewards", reward, -LARGEST_REWARD..=LARGEST_REWARD).map(|()| reward)
     };
     Ok((labels, rewards.iter().map(check).try_collect()?))
 }
@@ -90,7 +96,7 @@ pub(super) fn priced(rewards: &[(String, f64)]) -> Result<(Labels, Vec<f64>), Er
 #[inline]
 fn read_state(row: Row, column: usize, labels: &mut Labels, closed: bool) -> Result<usize, Error> {
     if closed {
-        return read_priced(row, column, labels, "state");
+        return read_known(row, column, labels, "state");
     }
     let known = labels.names.len();
     let label = labels.any(row, column);
@@ -105,14 +111,18 @@ fn read_state(row: Row, column: usize, labels: &mut Labels, closed: bool) -> Res
 }
 
 #[inline]
-pub(super) fn read_priced(
+pub(super) fn read_known(
     row: Row,
     column: usize,
     labels: &mut Labels,
     kind: &str,
 ) -> Result<usize, Error> {
     labels.known(row, column).ok_or_else(|| {
-        row.refusal(column, format!("is an unknown {kind}; --rewards has {}", labels.list())).into()
+        row.refusal(
+            column,
+            format!("is an unknown {kind}; those that were named are {}", labels.list()),
+        )
+        .into()
     })
 }
 

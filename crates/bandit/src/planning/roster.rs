@@ -1,7 +1,7 @@
 //! The arms that are on hand today, and where each stands.
 
 use crate::error::{Error, at_most, within};
-use crate::fit::{Estimator, Labels, Names, Shape, by_name};
+use crate::fit::{Estimator, Labels, Names, Shape, by_name, folded};
 use crate::rules::{Budget, Standing};
 use crate::{Arm, ArmFile, Fit, Given, Member, Problem, Rules, matrices::check_discount};
 use itertools::Itertools;
@@ -89,15 +89,15 @@ impl Roster {
             ["eligible", "group", "waited"].map(|it| columns.find(&table, it));
         let (eligible, group, waited) = (eligible?, group?, waited?);
         let names = (0..fit.shape.outcomes()).map(|it| fit.shape.outcome_name(it)).collect_vec();
-        let (mut outcomes, mut lines, mut number) = (Labels::of(&names), vec![0; fit.arms()], 0);
+        let (mut outcomes, mut lines) = (Labels::of(&names), vec![0; fit.arms()]);
         let has_waits = waited.is_some() || (fit.is_of_events() && state.is_some());
         let mut roster = Self { has_waits, ..Self::default() };
         while let Some(row) = table.next_row()? {
             nonvol_interrupt::check();
             let text = Some(row.text(arm)).filter(|text| !text.is_empty());
             let text = text.ok_or_else(|| row.error(arm, "there is no arm"))?;
-            number = (fit.arms.find(text, number))
-                .unwrap_or_else(|| fit.arms() + roster.newcomers.number(text, 0));
+            let known = fit.arms.get_index_of(text);
+            let number = known.unwrap_or_else(|| fit.arms() + roster.newcomers.number(text));
             lines.resize(fit.arms() + roster.newcomers.len(), 0);
             if let earlier @ 1.. = std::mem::replace(&mut lines[number], row.line()) {
                 return Err(row.refusal(arm, format!("is a duplicate of row {earlier}")).into());
@@ -133,7 +133,7 @@ impl Roster {
 
     /// A spreadsheet turns 007 into 7. Such an arm would pass for a new one, and lose its history.
     fn refuse_respelt(&self, fit: &Fit, name: &str, lines: &[u64]) -> Result<(), Error> {
-        let loose = |name: &str| name.trim_start_matches('0').to_lowercase();
+        let loose = |name: &str| folded(name.trim_start_matches('0'));
         let missing =
             fit.arms.iter().zip(lines).filter(|it| *it.1 == 0 && !self.newcomers.is_empty());
         let missing: FxHashMap<_, _> = missing.map(|(arm, _)| (loose(arm), arm)).collect();

@@ -30,6 +30,9 @@ pub struct Options {
     /// [default: the states 0 and 1 pay 0 and 1]
     #[arg(long, value_name = "NAME=NUMBER,…", value_delimiter = ',', allow_hyphen_values = true)]
     pub rewards: Vec<String>,
+    /// The states that the log may have, so that a misspelt one is an error; --rewards does this too
+    #[arg(long, value_name = "LIST", value_delimiter = ',', conflicts_with_all = ["rewards", "events"])]
+    pub states: Vec<String>,
     /// The length of a step, such as 1d, 10min, 1w, 1mo or a plain number [default: the least gap
     /// between an arm's rows; with --events, 1d or 1]
     #[arg(long, value_name = "LENGTH")]
@@ -97,6 +100,7 @@ pub fn run(options: &Options) -> Result<Results, Error> {
         clock: options.dates.clock()?,
         step: reading::step(options.step.as_deref())?,
         rewards: reading::pairs("rewards", &options.rewards)?,
+        states: options.states.clone(),
         events: options.events.then_some(Events { repeats, longest_wait, lasting }),
     };
     let is_apart = |path: &PathBuf| !output::is_same_place(path, &options.output);
