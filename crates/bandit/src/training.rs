@@ -1,6 +1,6 @@
 //! The options and results of training, and the functions that start it.
 
-use crate::{Cost, Error, Model, Scenario, Score, cost::Work, plan::Plan};
+use crate::{Cost, Error, Model, Scenario, Score, cost::Work, course::Course};
 use crate::{error::by_name, recipe::RECIPES};
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
@@ -70,17 +70,18 @@ impl Training {
 
     /// The networks that learn from episodes in each run: one for each arm, unless they share one.
     pub fn learners(&self, scenario: impl Into<Scenario>) -> Result<usize, Error> {
-        Ok(Plan::new(&scenario.into(), self)?.learners)
+        Ok(Course::new(&scenario.into(), self)?.learners)
     }
 
     /// The episodes over all arms and seeds, which is what the progress of [`train_with`] sums to.
     pub fn total_episodes(&self, scenario: impl Into<Scenario>) -> Result<u64, Error> {
-        Plan::new(&scenario.into(), self).map(|it| (it.learners * self.seeds * it.episodes) as u64)
+        Course::new(&scenario.into(), self)
+            .map(|it| (it.learners * self.seeds * it.episodes) as u64)
     }
 
     /// Refuses what [`train`] would, without doing the work.
     pub fn check(&self, scenario: impl Into<Scenario>) -> Result<(), Error> {
-        Plan::new(&scenario.into(), self).map(drop)
+        Course::new(&scenario.into(), self).map(drop)
     }
 }
 
@@ -137,9 +138,9 @@ pub fn train_with(
     progress: &(dyn Fn(u64) + Sync),
 ) -> Result<Vec<Run>, Error> {
     let scenario = scenario.into();
-    let mut plan = Plan::new(&scenario, training)?;
-    plan.progress = progress;
-    plan.runs()
+    let mut course = Course::new(&scenario, training)?;
+    course.progress = progress;
+    course.runs()
 }
 
 /// Trains a model's arms afresh on the cells that it lies on, so that their wear carries on. Every
@@ -149,7 +150,7 @@ pub fn retrain(
     training: &Training,
     progress: &(dyn Fn(u64) + Sync),
 ) -> Result<Vec<Run>, Error> {
-    let mut plan = Plan::new(model.problem(), training)?;
-    (plan.worn, plan.progress) = (Some(model), progress);
-    plan.runs()
+    let mut course = Course::new(model.problem(), training)?;
+    (course.worn, course.progress) = (Some(model), progress);
+    course.runs()
 }

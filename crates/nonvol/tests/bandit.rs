@@ -118,11 +118,11 @@ fn an_arm_that_pays_nothing_leaves_the_bound_tight() {
 
 #[test]
 fn what_is_too_large_is_skipped_unless_it_is_named() {
-    let (folder, line) = (Folder::new(), "bandit simulate --arms 200 --select 50 --steps 1001");
+    let (folder, line) = (Folder::new(), "bandit simulate --arms 200 --select 50 --steps 10001");
     let answer = folder.json(line);
     assert_eq!(column(&answer["skipped"], "policy"), ["optimal", "lp-bound"]);
     assert_eq!(column(&answer["results"], "policy").len(), 4);
-    assert!(folder.text(line).contains("Left out: the LP bound is limited to 1000 steps"));
+    assert!(folder.text(line).contains("Left out: the LP bound is limited to 10000 steps"));
     folder.refuses(&format!("{line} --policy whittle,optimal"), 2, "`optimal` is limited");
     folder.refuses(&format!("{line} --policy lp-bound"), 2, "the LP bound is limited");
 }

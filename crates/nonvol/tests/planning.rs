@@ -178,6 +178,23 @@ fn events_give_arms_that_recover_as_the_log_shows() {
 }
 
 #[test]
+fn an_arm_of_events_keeps_its_level_at_waits_that_were_never_seen() {
+    let (folder, mut log) = (Folder::new(), String::from("arm,time,action,result\n"));
+    for (arm, week) in (0..5u32).cartesian_product(0..100u32) {
+        let luck = (week * week * 37 + week * 11 + arm * 53) % 101;
+        log += &format!(
+            "{arm},{},1,{}\n{arm},{},0,\n",
+            7 * week,
+            u8::from(luck < 10 + 20 * arm),
+            7 * week + 1
+        );
+    }
+    folder.write("log.csv", log);
+    folder.text("bandit fit log.csv -o model.json --events");
+    assert_eq!(arms(&folder.json("bandit plan model.json --select 5")), ["4", "3", "2", "1", "0"]);
+}
+
+#[test]
 fn arrivals_earn_what_was_worked_out_by_hand() {
     let folder = Folder::new();
     folder.write(
@@ -251,6 +268,9 @@ fn bad_plans_are_refused() {
         folder.write("today.csv", format!("arm,state\n{rows}\n"));
         folder.refuses("bandit plan model.json today.csv --select 1", 1, message);
     }
+    folder.write("today.csv", "arm,state,Eligible?\n7,ill,no\n");
+    folder.refuses("bandit plan model.json today.csv --select 1", 1, "is `Eligible?` the column");
+    folder.text("bandit plan model.json today.csv --select 1 --columns eligible=");
     let model = folder.read("model.json");
     for (from, to, message) in [
         ("\"version\":1", "\"version\":2", "`version` is not 1"),

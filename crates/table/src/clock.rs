@@ -1,7 +1,7 @@
 //! A column of times: plain numbers, or dates in any usual spelling.
 
 use crate::{Error, Row};
-use jiff::civil::{Date, DateTime};
+use jiff::civil::{Date, DateTime, Weekday};
 use jiff::fmt::strtime::BrokenDownTime;
 use jiff::tz::{Offset, TimeZone};
 use rustc_hash::FxHashMap;
@@ -9,11 +9,12 @@ use std::str::FromStr;
 
 /// Spellings that can be read in one way only. Dots follow the day wherever they are used.
 #[rustfmt::skip]
-const DATES: [&str; 19] = [
+const DATES: [&str; 25] = [
     "%Y-%m-%d", "%Y/%m/%d", "%Y.%m.%d", "%d.%m.%Y", "%d.%m.%y",
     "%d %b %Y", "%d %B %Y", "%d-%b-%Y", "%d-%b-%y", "%d %b %y", "%d. %B %Y", "%d/%b/%Y",
     "%b %d, %Y", "%B %d, %Y", "%b %d %Y", "%B %d %Y",
     "%A, %B %d, %Y", "%A, %d %B %Y", "%a, %d %b %Y",
+    "%Y-%m", "%Y/%m", "%m/%Y", "%b %Y", "%B %Y", "%G-W%V",
 ];
 /// Spellings with the day first, each with its twin that has the month first.
 const TWINS: [[&str; 2]; 4] = [
@@ -144,7 +145,13 @@ impl Clock {
     }
 
     fn read(&self, format: &str, text: &str) -> Option<f64> {
-        let (date, rest) = prefix(format, text)?;
+        let (mut date, rest) = prefix(format, text)?;
+        // A week or a month stands for its first day.
+        if date.iso_week().is_some() {
+            date.set_weekday(Some(Weekday::Monday));
+        } else if date.day().is_none() && rest.is_empty() {
+            date.set_day(Some(1)).ok()?;
+        }
         // `%Y` also takes the two digits that are meant for `%y`.
         let date = date.to_date().ok().filter(|date| date.year() >= 1000)?;
         if rest.is_empty() {
@@ -161,7 +168,7 @@ impl Clock {
         Some(seconds(self.zone.to_datetime(offset.to_timestamp(written).ok()?)))
     }
 
-    /// All the times. Numbers that all read as 20240329 does are dates. If `dates_wanted`, so are
+    /// All the times. Numbers that all read as 20240329 or 202403 do are dates. If `dates_wanted`, so are
     /// Unix times in seconds or milliseconds, and the day numbers of spreadsheets.
     pub fn finish(self, dates_wanted: bool) -> Result<Times, Error> {
         if let Some((error, _)) = self.doubt {
@@ -203,7 +210,8 @@ fn seconds(time: DateTime) -> f64 {
 }
 
 fn compact_date(number: f64) -> Option<f64> {
-    let digits = (number.fract() == 0.0 && (1.9e7..2.2e7).contains(&number)).then_some(number)?;
+    let digits = if number < 1e6 { number * 100.0 + 1.0 } else { number };
+    let digits = (number.fract() == 0.0 && (1.9e7..2.2e7).contains(&digits)).then_some(digits)?;
     let [year, month, day] = [digits / 1e4, digits / 1e2 % 1e2, digits % 1e2];
     Some(seconds(Date::new(year as i16, month as i8, day as i8).ok()?.into()))
 }

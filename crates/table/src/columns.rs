@@ -8,7 +8,8 @@ use std::io::Read;
 pub struct Columns(Vec<(&'static str, Option<String>)>);
 
 impl Columns {
-    /// Each role is its own heading, unless one of the `renames` says `role=heading`.
+    /// Each role is its own heading, unless one of the `renames` says `role=heading`. With no
+    /// heading, the role has no column.
     pub fn new(roles: &[&'static str], renames: &[String]) -> Result<Self, String> {
         let mut columns: Vec<_> = roles.iter().map(|&role| (role, None)).collect();
         for rename in renames {
@@ -35,8 +36,24 @@ impl Columns {
 
     /// The place of a role's column, which may be missing unless the user has named it.
     pub fn find(&self, table: &Table, role: &str) -> Result<Option<usize>, Error> {
-        self.renamed(role)
-            .map_or(Ok(table.column(role)), |heading| table.require(heading).map(Some))
+        match self.renamed(role) {
+            None => Ok(table.column(role)),
+            Some("") => Ok(None),
+            Some(heading) => table.require(heading).map(Some),
+        }
+    }
+
+    /// The same, for a column that must not be overlooked. One with a like heading is an error.
+    pub fn find_surely(&self, table: &Table, role: &str) -> Result<Option<usize>, Error> {
+        let is_like = |heading: &&String| heading.to_lowercase().contains(role);
+        match (self.find(table, role)?, table.columns().iter().find(is_like)) {
+            (None, Some(like)) if self.renamed(role).is_none() => Err(Error(format!(
+                "{}: is `{like}` the column `{role}`? If so give --columns {role}=HEADING, and if \
+                 not --columns {role}=",
+                table.name()
+            ))),
+            (found, _) => Ok(found),
+        }
     }
 
     fn heading<'a>(&'a self, role: &'a str) -> &'a str {

@@ -29,7 +29,9 @@ impl Layout {
     pub fn of_text(head: &[u8], known: Option<&[&str]>) -> Option<Self> {
         let line_end = if head.contains(&b'\n') { b'\n' } else { b'\r' };
         let layouts = b",\t;|".iter().filter_map(|&at| Self::find(head, at, line_end, known));
-        let best = layouts.rev().max_by_key(Self::merit)?;
+        // NumPy parts bare numbers by spaces.
+        let spaced = known.is_none().then(|| Self::find(head, b' ', line_end, None)).flatten();
+        let best = layouts.chain(spaced.filter(|it| it.known > 1)).rev().max_by_key(Self::merit)?;
         let mut layout = if known.is_some() { best } else { best.without_header() };
 
         let mut records = Records::new(head, layout.separator, line_end);

@@ -33,6 +33,9 @@ fn every_spelling_of_a_time_is_the_same_time() {
     for text in evenings.split('|') {
         assert_eq!(read(&[text]), Ok(vec![FRIDAY + 61_500.0]), "{text}");
     }
+    for text in ["2024-04", "4/2024", "Apr 2024", "202404", "2024-W14"] {
+        assert_eq!(read(&[text]), Ok(vec![FRIDAY + 3.0 * DAY]), "{text}");
+    }
     for text in ["2023-02-29", "13/13/2024", "2024-03-29 25:00", "2024-03-29 5:05 EST", "soon"] {
         assert!(read(&[text]).unwrap_err().contains("row 2, column `time`"), "{text}");
     }

@@ -58,11 +58,13 @@ impl<'a> Estimator<'a> {
 
     /// The latest arm's chance of each outcome in a situation, and its reward there.
     pub(super) fn in_situation(&self, situation: usize) -> (&[f64], f64) {
-        let (outcomes, (state, action)) =
-            (self.fit.shape.outcomes(), self.fit.shape.situation(situation));
-        (
-            &self.chances[situation * outcomes..][..outcomes],
-            self.arm.rewards[action as usize][state],
-        )
+        let outcomes = self.fit.shape.outcomes();
+        let chances = &self.chances[situation * outcomes..][..outcomes];
+        match &self.fit.shape {
+            Shape::States { .. } => {
+                (chances, self.arm.rewards[situation / outcomes][situation % outcomes])
+            }
+            Shape::Events(waiting) => (chances, waiting.reward(chances.iter().copied())),
+        }
     }
 }

@@ -1,9 +1,10 @@
 //! A log of plays alone: who was served when, and with what result.
 
 use super::shape::{Band, MOST_STATES, Waiting};
-use super::states::{priced, read_known, read_reward};
+use super::states::{priced, read_action, read_known, read_reward};
 use super::tally::{History, Tally};
 use super::{Fitting, Shape, Usage, log::Log};
+use crate::Action;
 use crate::error::{Error, by_name, within};
 use itertools::Itertools;
 use nonvol_table::Table;
@@ -73,7 +74,11 @@ pub(super) fn read(
         (None, None) => columns.require(&table, "result")?,
     };
     let ((mut labels, given), mut results) = (priced(given)?, Vec::new());
+    let action = columns.find(&table, "action")?;
     let log = Log::read(table, fitting, true, |row| {
+        if action.is_some_and(|column| matches!(read_action(row, column), Ok(Some(Action::Rest)))) {
+            return Ok(false);
+        }
         let advice =
             |error| Error::Content(format!("{error}; price each with --rewards RESULT=NUMBER,…"));
         let result = match given.is_empty() {
@@ -81,7 +86,7 @@ pub(super) fn read(
             false => given[read_known(row, column, &mut labels, "result")?],
         };
         results.push(result);
-        if result.is_nan() { Err(row.error(column, "there is no result").into()) } else { Ok(()) }
+        if result.is_nan() { Err(row.error(column, "there is no result").into()) } else { Ok(true) }
     })?;
     let plays = Plays { results: log.arrange(results), log, repeats: events.repeats };
 
@@ -93,17 +98,20 @@ pub(super) fn read(
         let mut before = None;
         let steps = plays.each_step(arm, ticks, |tick, result| {
             let band = waiting.band(result);
-            if let Some((last, last_band)) = before.replace((tick, band)) {
-                let situation = waiting.situation(last_band, tick.abs_diff(last));
-                history.cells.push((situation * waiting.bands.len() + band) as u32);
-            }
+            let situation = match before.replace((tick, band)) {
+                Some((last, last_band)) => waiting.situation(last_band, tick.abs_diff(last)),
+                None => waiting.first_play(),
+            };
+            history.cells.push((situation * waiting.bands.len() + band) as u32);
             (history.state, history.played) = (waiting.state(band, 1), Some(tick));
         })?;
         history.totals.usage.repeats += ticks.len() - steps;
         Ok(())
     };
-    let (mut tally, totals) = Tally::of(&plays.log, 0, follow)?;
+    let (mut tally, mut totals) = Tally::of(&plays.log, 0, follow)?;
     tally.payments = Default::default();
+    // An arm's first play is counted, but is no move.
+    totals.usage.moves -= plays.log.arms();
     Ok((plays.log, Shape::Events(waiting), tally, totals.usage))
 }
 

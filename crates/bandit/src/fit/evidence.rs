@@ -61,7 +61,7 @@ impl Fit {
             let strengths =
                 self.prior.kinds.iter().map(|it| it.share * it.strengths[situation].ln());
             Evidence {
-                state: self.shape.state_name(state),
+                state,
                 action: action as u8,
                 moves: 0,
                 arms: 0,
@@ -87,7 +87,7 @@ impl Fit {
     pub fn estimates(&self, mut visit: impl FnMut(Estimate)) {
         let (shape, outcomes, mut estimator) =
             (&self.shape, self.shape.outcomes(), Estimator::new(self, 1.0));
-        let states = (0..shape.states()).map(|state| shape.state_name(state)).collect_vec();
+        let situations = (0..shape.situations()).map(|it| shape.situation(it)).collect_vec();
         let nexts = (0..outcomes).map(|outcome| shape.outcome_name(outcome)).collect_vec();
         for (at, arm) in self.arms.iter().enumerate() {
             estimator.arm(at, None);
@@ -98,10 +98,9 @@ impl Fit {
                 .iter()
                 .for_each(|&(cell, count)| counts[cell as usize] = count);
             for (situation, counts) in counts.chunks(outcomes).enumerate() {
-                let ((state, action), (chances, reward)) =
-                    (shape.situation(situation), estimator.in_situation(situation));
-                let (state, out_of) =
-                    (&*states[state], counts.iter().fold(0, |sum, n| n.saturating_add(sum)));
+                let (ref state, action) = situations[situation];
+                let (chances, reward) = estimator.in_situation(situation);
+                let out_of = counts.iter().fold(0, |sum, n| n.saturating_add(sum));
                 for (next, &chance, &seen) in itertools::izip!(&nexts, chances, counts) {
                     visit(Estimate { arm, state, action, reward, next, chance, seen, out_of });
                 }

@@ -29,13 +29,13 @@ pub(super) struct Log {
 }
 
 impl Log {
-    /// Reads a table, and hands each row to `rest` for its other cells. Without a step of the
+    /// Reads a table, and hands each row to `rest` for its other cells, which may pass it over. Without a step of the
     /// user's, a log of `events` has one of a day or 1.
     pub fn read(
         mut table: Table,
         Fitting { columns, mut clock, step, .. }: Fitting,
         events: bool,
-        mut rest: impl FnMut(Row) -> Result<(), Error>,
+        mut rest: impl FnMut(Row) -> Result<bool, Error>,
     ) -> Result<Self, Error> {
         let (arm, time) = (columns.require(&table, "arm")?, columns.require(&table, "time")?);
         let (mut arms, mut lines) = (Arms::default(), Vec::new());
@@ -51,9 +51,11 @@ impl Log {
                     if row.text(arm).is_empty() {
                         return Err(row.error(arm, "there is no arm").into());
                     }
+                    if !rest(row)? {
+                        continue;
+                    }
                     reading.push(row.text(arm));
                     clock.push(row, time)?;
-                    rest(row)?;
                     lines.extend((row.line() != next_line).then_some((rows, row.line())));
                     (rows, next_line) = (rows + 1, row.line() + 1);
                 }
@@ -73,7 +75,7 @@ impl Log {
         }
 
         let Arms { names: mut arms, of_rows, .. } = { arms };
-        let mut times = clock.finish(step.is_some_and(Step::is_dated))?;
+        let mut times = clock.finish(step.map_or(events, Step::is_dated))?;
         let rows = group(of_rows, &arms.sort(), &mut times.values);
         let usual = if times.dated { Step::DAY } else { Step::Number(1.0) };
         let (is_inferred, step) = (step.is_none() && !events, step.unwrap_or(usual));
@@ -139,7 +141,7 @@ impl Log {
         };
         ticks.windows(2).find(is_uneven).map_or(Ok(()), |pair| {
             let fault =
-                format!("are no multiple of {} apart, the least gap; give --step", self.step);
+                format!("are no multiple of {} apart, the least gap; give --step, and --zone if clocks changed", self.step);
             Err(self.fault_of_pair(arm, [pair[0].1, pair[1].1], fault))
         })
     }

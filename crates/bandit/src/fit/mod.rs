@@ -4,7 +4,10 @@ mod batch;
 mod estimate;
 mod events;
 mod evidence;
+mod kinds;
 mod labels;
+mod levels;
+mod likelihood;
 mod log;
 mod prior;
 mod rewards;
@@ -12,7 +15,6 @@ mod runs;
 mod shape;
 mod states;
 mod tally;
-mod training;
 
 pub use events::{Events, Repeats};
 pub use evidence::{Estimate, Evidence};
@@ -86,6 +88,8 @@ pub struct Usage {
     pub gaps: usize,
     /// Events that shared a step with an earlier one of their arm.
     pub repeats: usize,
+    /// Plays with an empty reward, which are left out of the mean rewards.
+    pub unpaid: usize,
 }
 
 /// Fits arms to a log in CSV, TSV or xlsx. Errors call it by `name`.
@@ -102,7 +106,10 @@ pub fn fit(name: &str, log: &mut dyn Read, mut fitting: Fitting) -> Result<(Fit,
         )));
     }
     let (step, arms) = (log.step.to_string(), log.into_arms());
-    let prior = training::train(&tally.counts, &shape);
+    let prior = match &shape {
+        Shape::States { names, .. } => kinds::prior(&tally.counts, names.len()),
+        Shape::Events(waiting) => levels::prior(&tally.counts, waiting),
+    };
     let (format, version) = (FORMAT.0.into(), FORMAT.1);
     Ok((Fit { format, version, step, shape, prior, arms, tally }, usage))
 }
@@ -162,9 +169,9 @@ impl Fit {
         &self.step
     }
 
-    /// The kinds of arm that the prior tells apart.
+    /// The kinds of arm that the prior tells apart. Arms of events differ by degree instead.
     pub fn kinds(&self) -> usize {
-        self.prior.kinds.len()
+        if self.is_of_events() { 1 } else { self.prior.kinds.len() }
     }
 
     /// Whether it was fitted to events, and so knows each arm's state after the log.

@@ -54,7 +54,7 @@ impl Shape {
     pub(super) fn situations(&self) -> usize {
         match self {
             Self::States { names, .. } => 2 * names.len(),
-            Self::Events(waiting) => waiting.bands.len() * waiting.knots(),
+            Self::Events(waiting) => waiting.situations(),
         }
     }
 
@@ -88,16 +88,19 @@ impl Shape {
         }
     }
 
-    /// The state and the action that a situation stands for.
-    pub(super) fn situation(&self, situation: usize) -> (usize, Action) {
+    /// The name of the state that a situation stands for, and its action.
+    pub(super) fn situation(&self, situation: usize) -> (String, Action) {
         match self {
             Self::States { names, .. } => {
-                (situation % names.len(), Action::BOTH[situation / names.len()])
+                (names[situation % names.len()].clone(), Action::BOTH[situation / names.len()])
             }
-            Self::Events(it) => (
-                it.state(situation / it.knots(), it.knot(situation % it.knots()) as u32),
-                Action::Play,
-            ),
+            Self::Events(it) if situation == it.first_play() => {
+                ("never played".into(), Action::Play)
+            }
+            Self::Events(it) => {
+                let wait = it.knot(situation % it.knots()) as u32;
+                (self.state_name(it.state(situation / it.knots(), wait)), Action::Play)
+            }
         }
     }
 
@@ -131,7 +134,16 @@ impl Waiting {
         self.bands.partition_point(|band| band.most < result)
     }
 
-    fn knots(&self) -> usize {
+    /// The situation of an arm's first play, which says something of the arm but is in no state.
+    pub(super) fn first_play(&self) -> usize {
+        self.bands.len() * self.knots()
+    }
+
+    pub(super) fn situations(&self) -> usize {
+        self.first_play() + 1
+    }
+
+    pub(super) fn knots(&self) -> usize {
         self.longest_wait.next_power_of_two().ilog2() as usize + 1
     }
 

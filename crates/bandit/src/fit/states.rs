@@ -12,7 +12,7 @@ pub(super) fn read(table: Table, fitting: Fitting) -> Result<(Log, Shape, Tally,
     let hint = |error| Error::Content(format!("{error}, or use --events for a log of plays alone"));
     let state = columns.require(&table, "state").map_err(hint)?;
     let action = columns.require(&table, "action").map_err(hint)?;
-    let reward = columns.find(&table, "reward")?.filter(|_| given.is_empty());
+    let reward = if given.is_empty() { columns.find_surely(&table, "reward")? } else { None };
     let (labels, given) = priced(given)?;
     let mut labels = if given.is_empty() { Labels::of(listed) } else { labels };
     within("the number of states", labels.names.len(), 0..=MOST_STATES)?;
@@ -25,12 +25,13 @@ pub(super) fn read(table: Table, fitting: Fitting) -> Result<(Log, Shape, Tally,
             read_action(row, action)?,
         ));
         rewards.extend(reward.map(|column| read_reward(row, column)).transpose()?);
-        Ok(())
+        Ok(true)
     })?;
 
     let (rewards, steps) = (log.arrange(rewards), log.arrange(steps));
     let (count, order) = (labels.names.len(), labels.in_order());
     let ranks = (0..count).sorted_by_key(|&rank| order[rank]).collect_vec();
+    let has_rewards = reward.is_some();
     let reward = |row: usize| rewards.get(row).copied().filter(|reward| !reward.is_nan());
     let follow = |arm, ticks: &[(i64, usize)], history: &mut History| {
         let (History { cells, rewards, state, played, totals }, mut before) = (history, None);
@@ -52,6 +53,8 @@ pub(super) fn read(table: Table, fitting: Fitting) -> Result<(Log, Shape, Tally,
             if let Some((situation, paid)) = situation.zip(reward(row)) {
                 rewards.push((situation as u32, paid));
                 totals.rewards[situation].add(paid);
+            } else {
+                totals.usage.unpaid += usize::from(has_rewards && action == Some(Action::Play));
             }
             *played = (action == Some(Action::Play)).then_some(tick).or(*played);
             before = Some((tick, row, situation));
@@ -128,7 +131,7 @@ pub(super) fn read_known(
 
 /// An empty cell is a state that was seen before any choice.
 #[inline]
-fn read_action(row: Row, column: usize) -> Result<Option<Action>, Error> {
+pub(super) fn read_action(row: Row, column: usize) -> Result<Option<Action>, Error> {
     let is_one_of =
         |words: [&str; 2]| words.iter().any(|it| it.eq_ignore_ascii_case(row.text(column)));
     Ok(match row.truth(column) {

@@ -46,7 +46,8 @@ pub(super) struct Totals {
 
 impl Totals {
     fn add(&mut self, Self { usage, rewards }: Self) {
-        let Usage { rows, moves, gaps, repeats } = &mut self.usage;
+        let Usage { rows, moves, gaps, repeats, unpaid } = &mut self.usage;
+        *unpaid += usage.unpaid;
         (*rows, *moves) = (*rows + usage.rows, *moves + usage.moves);
         (*gaps, *repeats) = (*gaps + usage.gaps, *repeats + usage.repeats);
         self.rewards.iter_mut().zip(rewards).for_each(|(all, more)| all.merge(more));

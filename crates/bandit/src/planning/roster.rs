@@ -85,9 +85,9 @@ impl Roster {
             true => columns.find(&table, "state")?,
             false => Some(columns.require(&table, "state")?),
         };
-        let [eligible, group, waited] =
-            ["eligible", "group", "waited"].map(|it| columns.find(&table, it));
-        let (eligible, group, waited) = (eligible?, group?, waited?);
+        let (eligible, group) =
+            (columns.find_surely(&table, "eligible")?, columns.find(&table, "group")?);
+        let waited = columns.find(&table, "waited")?;
         let names = (0..fit.shape.outcomes()).map(|it| fit.shape.outcome_name(it)).collect_vec();
         let (mut outcomes, mut lines) = (Labels::of(&names), vec![0; fit.arms()]);
         let has_waits = waited.is_some() || (fit.is_of_events() && state.is_some());

@@ -169,7 +169,7 @@ impl Command for Options {
 impl Report for Results {
     fn tables(&self) -> Vec<Table> {
         let Self { log, output, states, step, kinds, .. } = self;
-        let Usage { rows, moves, gaps, repeats } = self.usage;
+        let Usage { rows, moves, gaps, repeats, unpaid } = self.usage;
         let count = |count: usize| number::count(count as u64);
         let row = |it: &Evidence| {
             vec![
@@ -189,12 +189,13 @@ impl Report for Results {
             format!("{log}: {} arms with {states} states, in steps of {step}", count(self.arms));
         let notes = [
             (self.results.len() > SHOWN).then(|| format!("These are the first {SHOWN} rows; --csv gives all.")),
-            self.events.then(|| "A state is the steps since a play, after that play's result.".into()),
+            self.events.then(|| "A state is the steps since a play, after that play's result. Each arm also has a level of its own.".into()),
             Some("The own share of an arm's estimate comes from its moves there, and the rest from like arms.".into()),
             (*kinds > 1).then(|| format!("The arms are pooled as {kinds} kinds.")),
             Some(format!("{} rows gave {} moves.", count(rows), count(moves))),
             (gaps > 0).then(|| format!("Pairs of rows with a gap between them or no action: {}.", count(gaps))),
             (repeats > 0).then(|| format!("Events in the same step as an earlier one: {}; see --repeats.", count(repeats))),
+            (unpaid > 0).then(|| format!("Plays with an empty reward, which is not taken for 0: {}.", count(unpaid))),
             fitted::guesses(&self.unseen),
             Some(self.caveat.into()),
             Some(format!("Saved as {output}.")),

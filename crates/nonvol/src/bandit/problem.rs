@@ -130,7 +130,7 @@ impl Problem {
             Source::BuiltIn(named) if named.name() != base.name() => named,
             Source::BuiltIn(_) | Source::Unnamed => base.clone(),
             Source::Files(classes) => {
-                let arms = self.arms.unwrap_or(classes.len());
+                let arms = self.arms.unwrap_or(if classes.len() > 1 { classes.len() } else { 4 });
                 Error::unless(arms <= 1_000_000, "arms", "at most a million")?;
                 let members = (0..arms).map(|arm| Member { class: arm % classes.len(), start: 0 });
                 Scenario::Given(Given { members: members.collect(), classes, ..Given::default() })

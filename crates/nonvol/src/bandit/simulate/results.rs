@@ -18,6 +18,8 @@ pub struct Results {
     pub results: Vec<Record>,
     /// The policies that were too large to run, and were not asked for by name.
     pub skipped: Vec<Skipped>,
+    /// The states and actions of a fit that have no data, and are guessed.
+    pub unseen: Vec<String>,
     /// What the figures are not.
     pub caveat: &'static str,
     #[serde(skip)]
@@ -78,12 +80,13 @@ pub struct Skipped {
 }
 
 impl Results {
-    pub(super) fn new(Setting { problem, scenario, .. }: &Setting) -> Self {
+    pub(super) fn new(Setting { problem, scenario, unseen, .. }: &Setting) -> Self {
         Self {
             problem: scenario.as_ref().filter(|it| !matches!(it, Scenario::Given(_))).cloned(),
             discount: problem.discount(),
             results: Vec::new(),
             skipped: Vec::new(),
+            unseen: unseen.clone(),
             caveat: "These are a model's estimates, not a trial. The intervals cover chance in \
                      the simulation, not errors in the model.",
             arms: problem.members().len(),
@@ -140,8 +143,7 @@ impl Results {
     fn table(&self, records: &[Record]) -> Table {
         let Record { arms, select, steps, .. } = records[0];
         let places = decimals(records);
-        let cell =
-            |value: Option<f64>| value.map(|it| number::decimals(it, places)).unwrap_or_default();
+        let cell = |value: Option<f64>| value.map(|it| rounded(it, places)).unwrap_or_default();
         let margin = |margin: Option<f64>| {
             margin
                 .filter(|&it| it > 0.0)
@@ -187,8 +189,17 @@ impl Results {
             .notes(cost)
             .notes(records.iter().find_map(|it| it.lagrangian).map(fitted::fallback))
             .notes(skipped.map(|skipped| format!("Left out: {}.", skipped.reason)))
+            .notes(fitted::guesses(&self.unseen))
             .notes(self.problem.is_none().then_some(self.caveat))
     }
+}
+
+/// A difference that is only rounding error shows as zero.
+fn rounded(value: f64, places: usize) -> String {
+    number::decimals(
+        if value.abs() < 0.5 / 10f64.powi(places as i32) { 0.0 } else { value },
+        places,
+    )
 }
 
 /// Two, or more if the rewards are small.
@@ -209,7 +220,7 @@ impl Report for Results {
                 Some(Bar {
                     name: it.policy.into(),
                     parts: vec![gain],
-                    text: number::decimals(gain, decimals(records)),
+                    text: rounded(gain, decimals(records)),
                 })
             };
             let bars = records.iter().filter_map(bar).collect();

@@ -1,7 +1,7 @@
 //! The arms that a simulation's options name.
 
 use super::Options;
-use crate::bandit::{fitted::LONGEST_FIT, problem::Source};
+use crate::bandit::{fitted::LONGEST_FIT, fitted::unseen, problem::Source};
 use crate::{Error, input};
 use nonvol_bandit::{Fit, Model, Problem, Roster, Scenario, Simulation};
 
@@ -14,6 +14,8 @@ pub(super) struct Setting {
     pub scenario: Option<Scenario>,
     pub roster: Option<Roster>,
     pub trained: Option<Model>,
+    /// The states and actions that a fit has no data for.
+    pub unseen: Vec<String>,
 }
 
 enum Saved {
@@ -42,7 +44,8 @@ impl Setting {
         if let (Source::Fitted(fit), None) = (&source, &trained) {
             let (roster, discount) = options.roster(fit)?;
             let problem = roster.problem(fit, discount)?;
-            return Ok(Self { problem, scenario: None, roster: Some(roster), trained });
+            let (roster, unseen) = (Some(roster), unseen(&fit.evidence()));
+            return Ok(Self { problem, scenario: None, roster, trained, unseen });
         }
         let trained_for = trained.as_ref().map(Model::problem);
         let scenario = options.scenario(source, trained_for.unwrap_or(&Scenario::default()))?;
@@ -51,7 +54,13 @@ impl Setting {
                 "the model was trained for other arms; leave out the options that describe them";
             return Err(Error::Input(cause.into()));
         }
-        Ok(Self { problem: scenario.problem()?, scenario: Some(scenario), roster: None, trained })
+        Ok(Self {
+            problem: scenario.problem()?,
+            scenario: Some(scenario),
+            roster: None,
+            trained,
+            unseen: Vec::new(),
+        })
     }
 
     pub fn simulation(&self, select: usize, options: &Options) -> Simulation {

@@ -25,7 +25,7 @@ pub(super) enum Role {
 }
 
 impl Role {
-    pub const NAMES: [(&str, Self); 15] = [
+    pub const NAMES: [(&str, Self); 17] = [
         ("cell", Self::Cell),
         ("device", Self::Cell),
         ("address", Self::Cell),
@@ -38,6 +38,8 @@ impl Role {
         ("step", Self::Pulse),
         ("time", Self::Time),
         ("t", Self::Time),
+        ("delay", Self::Time),
+        ("elapsed", Self::Time),
         ("direction", Self::Direction),
         ("polarity", Self::Direction),
         ("operation", Self::Direction),
@@ -81,6 +83,8 @@ impl Heading {
 
     pub fn role(&self) -> Option<Role> {
         let word = self.sole_word()?;
+        // `s` and `ms` alone may be siemens.
+        let word = if word.len() > 2 && units::seconds(word).is_some() { "time" } else { word };
         let (_, role) = Role::NAMES.into_iter().find(|(name, _)| *name == word)?;
         // `cell a` is one cell's readings, and `step (uS)` is no count.
         (role == Role::Time || !self.words.iter().any(|it| Unit::named(it).is_some()))

@@ -11,7 +11,7 @@ use std::ops::Range;
 #[derive(Clone, Copy)]
 struct Header {
     width: usize,
-    /// Whether its first cell is empty, as pandas and R leave it above the rows' labels.
+    /// Whether its first cell is empty or `index`, as pandas and R have it above the rows' labels.
     has_corner: bool,
 }
 
@@ -28,7 +28,8 @@ struct Body {
 
 impl Header {
     fn of(row: Row) -> Option<Self> {
-        let (width, has_corner) = (row.width(), row.text(0).is_empty());
+        let is_corner = |word: &&str| word.eq_ignore_ascii_case(row.text(0));
+        let (width, has_corner) = (row.width(), ["", "index", "id", "row"].iter().any(is_corner));
         let has_words = (0..width).all(|at| row.is_text(at) || row.text(at).is_empty());
         (has_words || (has_corner && counts_up(row, 1))).then_some(Self { width, has_corner })
     }
@@ -77,7 +78,7 @@ pub(super) fn read(name: &str, input: impl Read) -> Result<Matrix, Error> {
     let (mut table, mut values, mut header) = (Table::headless(name, input)?, Vec::new(), None);
     let mut body = loop {
         let Some(row) = table.next_row()? else {
-            let fault = "no row holds numbers parted by commas, semicolons or tabs";
+            let fault = "no row holds numbers parted by commas, semicolons, tabs or spaces";
             return Err(Error::Input(format!("{name}: {fault}")));
         };
         if let Some(later) = Header::of(row) {

@@ -12,7 +12,7 @@ use rand_xoshiro::Xoshiro256PlusPlus;
 use rayon::prelude::*;
 
 /// Checked options, and all that the seeds share.
-pub(crate) struct Plan<'a> {
+pub(crate) struct Course<'a> {
     scenario: &'a Scenario,
     training: &'a Training,
     problem: Problem,
@@ -47,7 +47,7 @@ fn in_order<T: Send>(
     (0..jobs).into_par_iter().map(job).collect::<Vec<_>>().into_iter().collect()
 }
 
-impl<'a> Plan<'a> {
+impl<'a> Course<'a> {
     pub fn new(scenario: &'a Scenario, training: &'a Training) -> Result<Self, Error> {
         let (name, recipe) = by_name("recipe", &training.recipe, RECIPES)?;
         let Training { seeds, checkpoints, noise, shared, .. } = *training;
