@@ -235,7 +235,7 @@ fn bad_logs_are_refused_at_their_row() {
         ("a,0,0,0\na,2,0,0\na,5,0,0", "", "row 4: this and row 3 of arm `a` are no multiple of 2"),
         ("a,1,0,0\na,2,0,0", "--step 1d", "--step must be one too"),
         ("a,1,0,0", "--columns reward=pay", "no column is named `pay`"),
-        ("a,1,0,0\na,1,1,0", "--events --columns result=state", "give --repeats sum or mean"),
+        ("a,1,0,1\na,1,1,1", "--events --columns result=state", "give --repeats sum or mean"),
         ("", "", "there are no rows"),
     ] {
         folder.write("log.csv", format!("arm,time,state,action\n{rows}\n"));
