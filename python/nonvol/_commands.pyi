@@ -233,6 +233,7 @@ def bandit_fit(
     *,
     columns: str | Iterable[str] | None = None,
     rewards: str | Iterable[str] | None = None,
+    states: str | Iterable[str] | None = None,
     step: str | None = None,
     dates: str | None = None,
     zone: str | None = None,

@@ -282,3 +282,28 @@ fn bad_plans_are_refused() {
         folder.refuses("bandit plan broken.json today.csv --select 1", 1, message);
     }
 }
+
+#[test]
+fn stored_fits_give_the_plans_that_they_gave() {
+    let folder = Folder::new();
+    folder.write("states.json", include_bytes!("stored/fit_of_states.json"));
+    folder.write("events.json", include_bytes!("stored/fit_of_events.json"));
+    folder.write("today.csv", "arm,state\na,0\nb,1\n");
+    for (files, best) in [("states.json today.csv", 0.536_038_522_7), ("events.json", 0.464_342_14)]
+    {
+        let index = folder.numbers(&format!("bandit plan {files} --select 1"), "index")[0];
+        assert!((index - best).abs() < 1e-8, "{files}: {index}");
+    }
+}
+
+#[test]
+fn the_worked_example_runs_as_it_is_printed() {
+    let (folder, page) = (Folder::new(), include_str!("../../../docs/planning.md"));
+    folder.write("calls.csv", include_bytes!("../../../examples/calls.csv"));
+    folder.write("today.csv", include_bytes!("../../../examples/today.csv"));
+    let script = page.split("```").find_map(|block| block.strip_prefix("sh\n")).unwrap();
+    let script = script.replace("\\\n", "").replace("examples/", "");
+    let printed = script.lines().map(|line| folder.text(&line["nonvol".len()..])).join("");
+    assert!(printed.contains("Play 6 of 76 arms") && printed.contains("The rules cost"));
+    assert!(folder.read("plan.html").contains("<svg"));
+}
