@@ -50,7 +50,7 @@ fn output_noise<const BATCH: usize>(bencher: Bencher, side: usize) {
 /// Both converters, and read noise that depends on each cell's conductance.
 #[divan::bench(args = SIDES, consts = BATCHES)]
 fn cell_noise<const BATCH: usize>(bencher: Bencher, side: usize) {
-    multiply(bencher, "flash", side, BATCH, MatrixOptions::default());
+    multiply(bencher, "pcm", side, BATCH, MatrixOptions::default());
 }
 
 /// The same with read noise that is equal in every cell.

@@ -183,7 +183,7 @@ impl Crossbar {
     pub fn multiply(&mut self, inputs: &[f32]) -> Result<Vec<f32>, Error> {
         Error::check_vector("inputs", inputs, self.layout().rows())?;
         let (mut drives, mut outputs) = (inputs.to_vec(), vec![0.0; self.layout().columns()]);
-        let driven = Driver::new(&self.device, None).drive(inputs, &mut drives);
+        let driven = Driver::new(&self.device, None).drive(&mut drives);
         dispatch!(Level::new(), simd => self.read(simd, &drives, driven.phases, &mut outputs));
         outputs.iter_mut().for_each(|output| *output *= driven.scale);
         Ok(outputs)

@@ -115,23 +115,28 @@ impl Driver {
         Self { converter, signed, range }
     }
 
+    /// The converter's level for a drive of 1.
+    pub fn top_level(self) -> Option<f32> {
+        self.converter.map(|converter| converter.top_level)
+    }
+
     /// Turns inputs into drives from −1 to 1.
     #[inline(always)]
-    pub fn drive(self, inputs: &[f32], drives: &mut [f32]) -> Driven {
-        let extremes = Extremes::of(inputs);
+    pub fn drive(self, values: &mut [f32]) -> Driven {
+        let extremes = Extremes::of(values);
         if extremes.peak == 0.0 || !extremes.peak.is_finite() {
-            drives.fill(0.0);
+            values.fill(0.0);
             return Driven { scale: extremes.peak, ..Driven::default() };
         }
         let scale = self.range.unwrap_or(extremes.peak);
-        for (drive, input) in drives.iter_mut().zip(inputs) {
-            *drive = match self.converter {
-                Some(converter) => converter.quantise(input / scale),
-                None => (input / scale).clamp(-1.0, 1.0),
+        let clipped = extremes.past(scale, values);
+        for value in values {
+            *value = match self.converter {
+                Some(converter) => converter.quantise(*value / scale),
+                None => (*value / scale).clamp(-1.0, 1.0),
             };
         }
-        let phases = if self.signed { 1 } else { extremes.signs };
-        Driven { scale, phases, clipped: extremes.past(scale, inputs) }
+        Driven { scale, phases: if self.signed { 1 } else { extremes.signs }, clipped }
     }
 }
 

@@ -86,6 +86,12 @@ impl Layout {
         self.pairs
     }
 
+    /// The rows and columns, each rounded up to fill whole vectors.
+    #[inline]
+    pub(crate) fn padded(&self) -> (usize, usize) {
+        (self.rows.next_multiple_of(WIDE), self.columns.next_multiple_of(WIDE))
+    }
+
     /// The row and column of each pair.
     pub fn positions(&self) -> impl Iterator<Item = (usize, usize)> {
         self.panels.iter().flat_map(|panel| {

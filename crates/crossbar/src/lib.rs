@@ -30,6 +30,7 @@ mod error;
 pub mod fit;
 mod layout;
 mod noise;
+mod packed;
 mod pairs;
 mod programming;
 mod sums;

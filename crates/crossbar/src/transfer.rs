@@ -5,9 +5,10 @@
 //! gⱼ²·Σ qᵢ²·var(wᵢⱼ) + var(output noise).
 
 use crate::layout::{Panel, WIDE};
+use crate::packed::{self, HIGHEST_LEVEL, Packed};
 use crate::sums::{Values, dot};
 use crate::{Layout, noise::Noise};
-use fearless_simd::{f32x16, prelude::*};
+use fearless_simd::{Level, dispatch, f32x16, prelude::*};
 use nonvol_device::Analog;
 
 /// The vectors that share each load of a weight. Their sums fill twelve of AVX2's registers.
@@ -31,6 +32,16 @@ pub(crate) struct Transfer {
     weight_per_us: f32,
     gains: Vec<f32>,
     output_noise: f32,
+    /// The panels of the packed values, and the level of a drive of 1.
+    packing: Option<(Vec<Panel>, f32)>,
+}
+
+/// Vectors of drives and of what their read noise needs, each `stride` after the last.
+#[derive(Clone, Copy)]
+struct Drives<'a> {
+    plain: &'a [f32],
+    squares: &'a [f32],
+    stride: usize,
 }
 
 impl Transfer {
@@ -52,37 +63,45 @@ impl Transfer {
             Some(None) => Variance::ByPair(Values::zeros(layout.pairs())),
         };
         let weights = Values::zeros(layout.pairs());
-        Self { layout, weights, variance, weight_per_us, gains, output_noise }
+        Self { layout, weights, variance, weight_per_us, gains, output_noise, packing: None }
     }
 
     /// The weight that each pair holds.
     pub fn weights(&self) -> &[f32] {
-        self.weights.all()
+        &self.weights.floats
     }
 
     /// Sets a pair's weight from the conductances that its column sees.
     #[inline]
     pub fn set_weight(&mut self, pair: usize, [positive_us, negative_us]: [f32; 2]) {
-        self.weights.set(pair, (positive_us - negative_us) * self.weight_per_us);
+        self.weights.floats[pair] = (positive_us - negative_us) * self.weight_per_us;
     }
 
     /// Sets a pair's noise, if pairs differ in it, from the variance of each side in µS².
     #[inline]
     pub fn set_variance(&mut self, pair: usize, of_side: impl Fn(usize) -> f32) {
         if let Variance::ByPair(variances) = &mut self.variance {
-            variances.set(pair, (of_side(0) + of_side(1)) * self.weight_per_us.powi(2));
+            variances.floats[pair] = (of_side(0) + of_side(1)) * self.weight_per_us.powi(2);
         }
     }
 
-    /// Rounds the weights and their variances to 16 bits, which speeds up single products.
-    pub fn round(&mut self) {
-        self.weights.round();
+    /// Rounds a dense array's weights and variances to 16 bits, if that speeds up its products with
+    /// drives that are multiples of 1/`top_level`. Values that are set later need it again.
+    pub fn pack(&mut self, top_level: f32) {
+        let mut lists = vec![(&mut self.weights, top_level)];
         if let Variance::ByPair(variances) = &mut self.variance {
-            variances.round();
+            lists.push((variances, top_level * top_level));
         }
+        if self.layout.columns() < WIDE || lists.iter().any(|&(_, top)| top > HIGHEST_LEVEL) {
+            return;
+        }
+        for (Values { floats, packed }, top) in lists {
+            *packed = Some(dispatch!(Level::new(), _ => Packed::round(&self.layout, floats, top)));
+        }
+        self.packing = Some((packed::panels(&self.layout).collect(), top_level));
     }
 
-    /// One product. `squares` is room for as many values as there are drives.
+    /// One product on an array that is not packed. `squares` is room for a value for each row.
     #[inline(always)]
     pub fn read_one<S: Simd>(
         &self,
@@ -93,51 +112,62 @@ impl Transfer {
         sums: &mut [f32],
     ) {
         self.square(simd, &drives[..self.layout.rows()], squares);
+        let drives = Drives { plain: drives, squares, stride: 0 };
         for panel in &self.layout.panels {
-            self.sense::<S, 1, 4>(simd, panel, drives, squares, noise, sums);
+            self.sense::<S, 1, 4>(simd, panel, drives, noise, sums);
         }
     }
 
-    /// The products of vectors that lie end to end, with their sums likewise.
+    /// The products of vectors that lie end to end, with their sums likewise. Each is padded to a
+    /// multiple of [`WIDE`], the drives with zeros. `room` is as long as the drives.
     #[inline(always)]
     pub fn read_many<S: Simd>(
         &self,
         simd: S,
         drives: &[f32],
-        squares: &mut [f32],
+        room: &mut [f32],
         noise: &mut Noise,
         sums: &mut [f32],
     ) {
-        self.square(simd, drives, squares);
-        let (rows, columns) = (self.layout.rows(), self.layout.columns());
-        let vectors = drives.len() / rows;
+        let (stride, width) = self.layout.padded();
+        for (drives, room) in drives.chunks_exact(stride).zip(room.chunks_exact_mut(stride)) {
+            let Some((_, top_level)) = self.packing else {
+                self.square(simd, drives, room);
+                continue;
+            };
+            packed::levels(simd, drives, top_level, room);
+            // Even noise needs no squares, so its variance takes their place.
+            if let Variance::Even(_) = self.variance {
+                self.square(simd, drives, &mut room[stride / 2..]);
+            }
+        }
+        let vectors = drives.len() / stride;
+        let (panels, plain, squares) = match &self.packing {
+            Some((panels, _)) => (panels, &*room, &room[stride / 2..]),
+            None => (&self.layout.panels, drives, &*room),
+        };
         // A panel stays in the nearest cache while the vectors pass through it.
-        for panel in &self.layout.panels {
+        for panel in panels {
             let mut done = 0;
             while done < vectors {
-                let (drives, squares) = (&drives[done * rows..], &squares[done * rows..]);
-                let sums = &mut sums[done * columns..];
+                let (at, sums) = (done * stride, &mut sums[done * width..]);
+                let drives = Drives { plain: &plain[at..], squares: &squares[at..], stride };
                 done += match vectors - done {
-                    GROUP.. => self.sense::<S, GROUP, 1>(simd, panel, drives, squares, noise, sums),
-                    2.. => self.sense::<S, 2, 2>(simd, panel, drives, squares, noise, sums),
-                    _ => self.sense::<S, 1, 4>(simd, panel, drives, squares, noise, sums),
+                    GROUP.. => self.sense::<S, GROUP, 1>(simd, panel, drives, noise, sums),
+                    2.. => self.sense::<S, 2, 2>(simd, panel, drives, noise, sums),
+                    _ => self.sense::<S, 1, 4>(simd, panel, drives, noise, sums),
                 };
             }
         }
     }
 
-    /// Prepares what the read noise needs: the square of each drive or, if the noise is even, the
-    /// variance of a whole column in the place of each vector's first drive.
+    /// Prepares what a vector's read noise needs: the square of each drive or, if the noise is
+    /// even, the variance of a whole column in the place of the first.
     #[inline(always)]
     fn square<S: Simd>(&self, simd: S, drives: &[f32], squares: &mut [f32]) {
         match self.variance {
             Variance::Zero => {}
-            Variance::Even(variance) => {
-                let rows = self.layout.rows();
-                for (drives, squares) in drives.chunks(rows).zip(squares.chunks_mut(rows)) {
-                    squares[0] = variance * dot(simd, drives, drives);
-                }
-            }
+            Variance::Even(variance) => squares[0] = variance * dot(simd, drives, drives),
             Variance::ByPair(_) => {
                 for (square, drive) in squares.iter_mut().zip(drives) {
                     *square = drive * drive;
@@ -152,26 +182,26 @@ impl Transfer {
         &self,
         simd: S,
         panel: &Panel,
-        drives: &[f32],
-        squares: &[f32],
+        Drives { plain, squares, stride }: Drives,
         noise: &mut Noise,
         sums: &mut [f32],
     ) -> usize {
-        let (rows, columns) = (self.layout.rows(), self.layout.columns());
+        let (_, width) = self.layout.padded();
         let (top, first, pairs) = (panel.rows.start, panel.columns.start, &panel.pairs);
         // The same equation serves a vector of columns and a single one.
         macro_rules! sense {
             ($sums:ident, $zero:expr, $gain:expr, $draw:expr, $store:expr) => {{
                 let means =
-                    self.weights.$sums::<S, N, U>(simd, &drives[top..], rows, pairs.clone());
+                    self.weights.$sums::<S, N, U>(simd, &plain[top..], stride, pairs.clone());
                 let mut variances = [$zero; N];
                 if let Variance::ByPair(cells) = &self.variance {
-                    variances = cells.$sums::<S, N, U>(simd, &squares[top..], rows, pairs.clone());
+                    variances =
+                        cells.$sums::<S, N, U>(simd, &squares[top..], stride, pairs.clone());
                 }
                 for n in 0..N {
                     let mut sum = means[n] * $gain;
                     if let Variance::Even(_) = self.variance {
-                        variances[n] += squares[n * rows];
+                        variances[n] += squares[n * stride];
                     }
                     if !matches!(self.variance, Variance::Zero) {
                         let variance = variances[n] * $gain * $gain + self.output_noise.powi(2);
@@ -179,8 +209,7 @@ impl Transfer {
                     } else if self.output_noise > 0.0 {
                         sum += $draw * self.output_noise;
                     }
-                    sums[n * columns + first..][..panel.columns.len()]
-                        .copy_from_slice(&$store(sum));
+                    sums[n * width + first..][..panel.columns.len()].copy_from_slice(&$store(sum));
                 }
             }};
         }

@@ -331,18 +331,65 @@ fn bad_input_is_named() {
     assert_eq!(multiply(&mut matrix("rram", &[0.0; 4], 2, &usual()), &[1.0, 2.0]), [0.0; 2]);
 }
 
+/// Inputs on the levels of a signed converter: `vectors` random ones, then one at full scale.
+fn levels(bits: u32, rows: usize, vectors: usize) -> Vec<f32> {
+    let top = ((1 << (bits - 1)) - 1) as f32;
+    let level = |value: &f32| (value.clamp(-1.0, 1.0) * top).round() / top;
+    [normal(rows * vectors, 2).iter().map(level).collect(), vec![1.0; rows]].concat()
+}
+
 #[test]
 fn a_vector_alone_and_in_a_batch_meets_the_weights_that_the_cells_hold() {
-    let (weights, inputs) = (normal(70 * 37, 1), normal(70 * 9, 2));
-    let mut matrix = matrix("flash", &weights, 70, &only(&[Effect::Programming]));
-    let (map, held) = (matrix.cell_map(0).unwrap(), matrix.weights());
-    let peak = weights.iter().fold(0f32, |peak, w| peak.max(w.abs()));
-    let cells = map.positive_us.concat().into_iter().zip(map.negative_us.concat());
-    for ((positive, negative), held) in cells.zip(&held) {
-        assert!((positive.unwrap() - negative.unwrap() - held / peak * 16.0).abs() < 0.55e-3);
+    for (rows, columns, bits) in
+        [(70, 37, 7), (71, 15, 7), (701, 16, 9), (33, 49, 15), (40, 20, 16)]
+    {
+        // Weights near the top, at full drive, would overflow a long sum of integers.
+        let mut weights = normal(rows * columns, 1);
+        weights.iter_mut().step_by(columns).for_each(|weight| *weight = 5.0);
+        let options = MatrixOptions {
+            tile_rows: Some(rows),
+            input_bits: Some(bits),
+            ..only(&[Effect::Programming, Effect::InputConverter])
+        };
+        let (mut matrix, inputs) = (matrix("pcm", &weights, rows, &options), levels(bits, rows, 8));
+        let (map, held) = (matrix.cell_map(0).unwrap(), matrix.weights());
+        let cells = map.positive_us.concat().into_iter().zip(map.negative_us.concat());
+        for ((positive, negative), held) in cells.zip(&held) {
+            assert!((positive.unwrap() - negative.unwrap() - held / 5.0 * 25.0).abs() < 0.55e-3);
+        }
+        let alone: Vec<_> = inputs.chunks(rows).flat_map(|x| multiply(&mut matrix, x)).collect();
+        for outputs in [alone, multiply(&mut matrix, &inputs)] {
+            assert!(error(&outputs, &plain(&held, rows, &inputs)) < 1e-6, "{rows} × {columns}");
+        }
     }
-    let alone: Vec<_> = inputs.chunks(70).flat_map(|x| multiply(&mut matrix, x)).collect();
-    for outputs in [alone, multiply(&mut matrix, &inputs)] {
-        assert!(error(&outputs, &plain(&held, 70, &inputs)) < 1e-6);
+}
+
+#[test]
+fn converted_inputs_meet_the_noise_of_every_cell_in_a_tall_array() {
+    const READS: usize = 10_000;
+    let (rows, columns) = (91, 21);
+    let mut weights = normal(rows * columns, 1);
+    weights.iter_mut().step_by(columns).for_each(|weight| *weight = 5.0);
+    for (name, bits) in [("pcm", 5), ("pcm", 7), ("pcm", 8), ("pcm", 9), ("rram-relaxing", 7)] {
+        let options = MatrixOptions {
+            input_bits: Some(bits),
+            ..only(&[Effect::Programming, Effect::InputConverter, Effect::ReadNoise])
+        };
+        let (device, mut matrix) =
+            (Analog::load(name).unwrap(), matrix(name, &weights, rows, &options));
+        let (map, inputs) = (matrix.cell_map(0).unwrap(), levels(bits, rows, 1));
+        let reads = multiply(&mut matrix, &inputs.repeat(READS));
+        let per_us = 5.0 / (device.max_conductance_us - device.min_conductance_us);
+        let cell = |g: Option<f32>| device.read_variance(1.0)(g.unwrap(), g.unwrap());
+        for (at, x) in (0..).step_by(columns).zip(inputs.chunks(rows)) {
+            for j in 0..columns {
+                let pair = |i: usize| cell(map.positive_us[i][j]) + cell(map.negative_us[i][j]);
+                let variance: f32 = (0..rows).map(|i| (x[i] * per_us).powi(2) * pair(i)).sum();
+                let (_, found) = mean_and_deviation(reads.chunks(2 * columns).map(|y| y[at + j]));
+                // The limit is four standard errors.
+                let ratio = found / f64::from(variance).sqrt();
+                assert!((ratio - 1.0).abs() < 0.028, "{name} {bits} {j}: {ratio}");
+            }
+        }
     }
 }

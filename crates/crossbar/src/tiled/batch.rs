@@ -3,13 +3,17 @@
 use super::design::Design;
 use super::tile::{Signals, Tally, Tile};
 use crate::{converter::Driven, noise::Noise, transfer::GROUP};
+use aligned_vec::avec;
 use fearless_simd::{Level, Simd, dispatch};
 use rand::SeedableRng;
 use rand_xoshiro::Xoshiro256PlusPlus;
 use rayon::prelude::*;
 
-/// The vectors in a job. Their drives and sums stay in the cache beside an array's weights.
+/// The most vectors that pass through an array together. Their drives and sums stay in the cache
+/// beside its weights.
 const VECTORS: usize = 8 * GROUP;
+/// A job takes about this many multiply-accumulates at least, which repays setting it up.
+const SMALLEST_JOB: usize = 1 << 19;
 /// With fewer multiply-accumulates than this, waking other threads takes longer than it saves.
 const WORTH_THREADS: usize = 1 << 20;
 
@@ -34,9 +38,13 @@ pub(super) fn multiply(
     seed: u64,
 ) -> Option<impl Iterator<Item = (usize, Tally)> + use<>> {
     let height = tiles.len() / columns.div_ceil(design.tile_columns);
+    // Small arrays take few vectors at a time, so that all their signals fit the nearest cache.
+    let (tallest, widest) = tiles[0].transfer.layout.padded();
+    let together = (tallest.min(widest) / 32 * GROUP).clamp(2 * GROUP, VECTORS);
+    let vectors = together * SMALLEST_JOB.div_ceil(together * height * tallest * widest);
     let mut jobs = Vec::new();
     for (inputs, outputs) in
-        inputs.chunks(VECTORS * rows).zip(outputs.chunks_mut(VECTORS * columns))
+        inputs.chunks(vectors * rows).zip(outputs.chunks_mut(vectors * columns))
     {
         let first = jobs.len();
         for (first_tile, tiles) in (0..).step_by(height).zip(tiles.chunks(height)) {
@@ -57,7 +65,7 @@ pub(super) fn multiply(
     let run = |(number, mut job): (usize, Job)| {
         nonvol_interrupt::check();
         let mut noise = Noise::new(&mut Xoshiro256PlusPlus::seed_from_u64(seed ^ number as u64));
-        let tallies = dispatch!(Level::new(), simd => job.run(simd, design, rows, &mut noise))?;
+        let tallies = dispatch!(Level::new(), simd => job.run(simd, design, together, &mut noise))?;
         Some((job.first_tile..).zip(tallies))
     };
     let tallies: Option<Vec<_>> = if jobs.len() > 1 && inputs.len() * columns >= WORTH_THREADS {
@@ -74,34 +82,47 @@ impl Job<'_> {
         &mut self,
         simd: S,
         design: &Design,
-        rows: usize,
+        together: usize,
         noise: &mut Noise,
     ) -> Option<Vec<Tally>> {
-        let (vectors, tallest) = (self.outputs.len(), self.tiles[0].rows().len());
-        let mut room = vec![0.0; vectors * (2 * tallest + self.outputs[0].len())];
-        let (drives, rest) = room.split_at_mut(vectors * tallest);
-        let (squares, sums) = rest.split_at_mut(vectors * tallest);
-        let driven = &mut [Driven::default(); VECTORS][..vectors];
-        self.outputs.iter_mut().for_each(|outputs| outputs.fill(0.0));
+        let (rows, together) =
+            (self.inputs.len() / self.outputs.len(), together.min(self.outputs.len()));
+        let (tallest, width) = self.tiles[0].transfer.layout.padded();
+        let mut signals = avec![0.0; 2 * together * (tallest + width)];
+        let (drives, rest) = signals.split_at_mut(together * tallest);
+        let (room, rest) = rest.split_at_mut(together * tallest);
+        let (sums, totals) = rest.split_at_mut(together * width);
+        let mut driven = [Driven::default(); VECTORS];
+        let mut tallies = vec![Tally::default(); self.tiles.len()];
 
-        let mut tallies = Vec::with_capacity(self.tiles.len());
-        for tile in self.tiles {
-            let (drives, mut clipped_inputs) = (&mut drives[..vectors * tile.rows().len()], 0);
-            // The slices of a block share their drives.
-            if tile.slice == 0 {
-                let vectors = self.inputs.chunks(rows).zip(drives.chunks_mut(tile.rows().len()));
-                for ((inputs, drives), driven) in vectors.zip(&mut *driven) {
-                    *driven = design.driver.drive(&inputs[tile.rows()], drives);
-                    if !driven.scale.is_finite() {
-                        return None;
+        let passes = self.inputs.chunks(together * rows).zip(self.outputs.chunks_mut(together));
+        for (inputs, outputs) in passes {
+            let driven = &mut driven[..outputs.len()];
+            totals.fill(0.0);
+            for (tile, tally) in self.tiles.iter().zip(&mut tallies) {
+                let (stride, _) = tile.transfer.layout.padded();
+                let drives = &mut drives[..outputs.len() * stride];
+                // The slices of a block share their drives.
+                if tile.slice == 0 {
+                    drives.fill(0.0);
+                    for (inputs, drives) in inputs.chunks(rows).zip(drives.chunks_mut(stride)) {
+                        drives[..tile.rows().len()].copy_from_slice(&inputs[tile.rows()]);
                     }
-                    // Every column of tiles clips the same inputs, which are counted once.
-                    clipped_inputs += if self.first_tile == 0 { driven.clipped } else { 0 };
+                    for (drives, driven) in drives.chunks_mut(stride).zip(&mut *driven) {
+                        *driven = design.driver.drive(drives);
+                        if !driven.scale.is_finite() {
+                            return None;
+                        }
+                        // Every column of tiles clips the same inputs, which are counted once.
+                        tally.clipped_inputs += u64::from(self.first_tile == 0) * driven.clipped;
+                    }
                 }
+                let signals = Signals { driven, drives, room, sums, outputs: totals };
+                tile.multiply(simd, design, signals, noise, tally);
             }
-            let signals = Signals { driven, drives, squares, sums };
-            let tally = tile.multiply(simd, design, signals, noise, &mut self.outputs);
-            tallies.push(Tally { clipped_inputs, ..tally });
+            for (outputs, totals) in outputs.iter_mut().zip(totals.chunks(width)) {
+                outputs.copy_from_slice(&totals[..outputs.len()]);
+            }
         }
         Some(tallies)
     }

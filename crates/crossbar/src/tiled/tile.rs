@@ -16,7 +16,7 @@ pub(super) struct Tile {
     pub slice: u32,
     pub pairs: Pairs,
     pub transfer: Transfer,
-    /// The weight in each column that a whole cell stands for.
+    /// The weight in each column that a whole cell stands for, padded as the sums are.
     scales: Vec<f32>,
     /// What makes up for drift.
     compensation: f32,
@@ -37,12 +37,13 @@ pub(super) struct Tally {
     pub peak: f32,
 }
 
-/// Vectors on their way through the arrays of a column of tiles.
+/// Padded vectors on their way through the arrays of a column of tiles.
 pub(super) struct Signals<'a> {
     pub driven: &'a [Driven],
     pub drives: &'a [f32],
-    pub squares: &'a mut [f32],
+    pub room: &'a mut [f32],
     pub sums: &'a mut [f32],
+    pub outputs: &'a mut [f32],
 }
 
 impl Tile {
@@ -53,7 +54,7 @@ impl Tile {
         let pairs = Pairs::new(device, layout.pairs(), *writing, seed);
         let (noisy, ones) = (design.read_noise.then_some(device), vec![1.0; layout.columns()]);
         Ok(Self {
-            scales: ones.clone(),
+            scales: vec![0.0; layout.padded().1],
             transfer: Transfer::new(
                 layout,
                 noisy,
@@ -84,7 +85,7 @@ impl Tile {
         let slice = design.slicing.slice(self.slice);
         let share = |i, j: usize| if peaks[j] > 0.0 { row(i)[j] / peaks[j] } else { 0.0 };
         let digits = self.transfer.layout.arrange(|i, j| slice.digit(share(i, j)));
-        self.scales = peaks.iter().map(|peak| peak * slice.significance()).collect();
+        self.scales.iter_mut().zip(&peaks).for_each(|(it, peak)| *it = peak * slice.significance());
         dispatch!(Level::new(), _ => self.pairs.program(&design.device, &digits, |_, _| ()));
     }
 
@@ -118,8 +119,8 @@ impl Tile {
                 self.transfer.set_weight(pair, seen.into());
             }
         }
-        if design.is_coarse() {
-            self.transfer.round();
+        if let Some(top_level) = design.driver.top_level().filter(|_| design.is_coarse()) {
+            self.transfer.pack(top_level);
         }
         if !self.range_is_fixed {
             self.range = self.likely_range() + 4.0 * design.output_noise;
@@ -130,7 +131,7 @@ impl Tile {
     /// A range that holds each column's sum with every row at full drive, and three times its
     /// standard deviation when those drives have random signs.
     fn likely_range(&self) -> f32 {
-        let mut moments = vec![(0f32, 0f32); self.scales.len()];
+        let mut moments = vec![(0f32, 0f32); self.block.columns.len()];
         self.each_weight(|_, j, it| moments[j] = (moments[j].0 + it, moments[j].1 + it * it));
         let needed = |(sum, squares): (f32, f32)| sum.abs().max(3.0 * squares.sqrt());
         moments.into_iter().map(needed).fold(1.0, f32::max)
@@ -166,19 +167,20 @@ impl Tile {
         self.block.rows.clone()
     }
 
-    /// Adds the converted product of each driven vector to its row of `outputs`.
+    /// Adds the converted product of each driven vector to its outputs.
     #[inline(always)]
     pub fn multiply<S: Simd>(
         &self,
         simd: S,
         design: &Design,
-        Signals { driven, drives, squares, sums }: Signals,
+        Signals { driven, drives, room, sums, outputs }: Signals,
         noise: &mut Noise,
-        outputs: &mut [&mut [f32]],
-    ) -> Tally {
-        self.transfer.read_many(simd, drives, squares, noise, sums);
-        let mut tally = Tally::default();
-        for ((sums, outputs), driven) in sums.chunks(self.scales.len()).zip(outputs).zip(driven) {
+        tally: &mut Tally,
+    ) {
+        self.transfer.read_many(simd, drives, room, noise, sums);
+        let width = self.scales.len();
+        let vectors = sums.chunks_exact(width).zip(outputs.chunks_exact_mut(width));
+        for ((sums, outputs), driven) in vectors.zip(driven) {
             if driven.phases == 0 {
                 continue;
             }
@@ -207,7 +209,6 @@ impl Tile {
                 }
             }
         }
-        tally
     }
 }
 
