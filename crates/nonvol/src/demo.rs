@@ -65,7 +65,7 @@ pub fn run(options: &Options) -> Result<Results, Error> {
             },
         )?,
         recommender: train::run(&train::Options {
-            recipe: vec!["all".into()],
+            recipe: ["paper", "tuned", "backprop"].map(String::from).into(),
             seeds: Some(5),
             seed: options.seed,
             curves: options.plots,
