@@ -1,6 +1,6 @@
 //! Carries out a training: a network for every arm, or one for all, at each seed.
 
-use crate::error::{Error, at_most, by_name, within};
+use crate::error::{Error, at_most, by_name, in_order, within};
 use crate::recipe::{Diverged, RECIPES, Recipe, SHAREABLE, Setup};
 use crate::scoring::{self, Yardsticks};
 use crate::write_policy::WritePolicy;
@@ -37,14 +37,6 @@ struct Trained {
     /// The networks at each stop.
     history: Vec<Vec<Learned>>,
     work: Vec<Work>,
-}
-
-/// Runs jobs in parallel, and reports the earliest job's error rather than the quickest's.
-fn in_order<T: Send>(
-    jobs: usize,
-    job: impl Fn(usize) -> Result<T, Error> + Sync + Send,
-) -> Result<Vec<T>, Error> {
-    (0..jobs).into_par_iter().map(job).collect::<Vec<_>>().into_iter().collect()
 }
 
 impl<'a> Course<'a> {
@@ -120,7 +112,8 @@ impl<'a> Course<'a> {
     pub fn runs(&self) -> Result<Vec<Run>, Error> {
         let yardsticks = Yardsticks::new(&self.problem, &self.simulations)?;
         let Training { seed, seeds, .. } = *self.training;
-        in_order(seeds, |run| self.run(seed.wrapping_add(run as u64), &yardsticks))
+        let run = |run: usize| self.run(seed.wrapping_add(run as u64), &yardsticks);
+        in_order((0..seeds).into_par_iter().map(run))
     }
 
     fn run(&self, seed: u64, yardsticks: &Yardsticks) -> Result<Run, Error> {
@@ -200,14 +193,14 @@ impl<'a> Course<'a> {
         rng: &mut Xoshiro256PlusPlus,
     ) -> Result<Trained, Error> {
         let seeds: Vec<[u64; 3]> = rng.random_iter().take(scenario.arms()).collect();
-        let arms = in_order(seeds.len(), |arm| {
+        let arms = in_order((0..seeds.len()).into_par_iter().map(|arm| {
             let ([array_seed, learner_seed, luck], class) =
                 (seeds[arm], problem.members()[arm].class);
             let setup = self.setup(self.group.is_none().then_some(arm), array_seed, learner_seed);
             let environment = Environment::new(scenario, class, problem.arm(arm), luck);
             let diverged = |episode, Diverged(cause)| Error::Diverged { arm, seed, episode, cause };
             self.train_arm(&setup, environment, diverged)
-        })?;
+        }))?;
         let mut trained = Trained { history: vec![Vec::new(); self.stops.len()], work: Vec::new() };
         for (history, work) in arms {
             trained.history.iter_mut().zip(history).for_each(|(all, network)| all.push(network));

@@ -1,5 +1,6 @@
 //! What the crate refuses, and why.
 
+use rayon::prelude::*;
 use std::{fmt::Display, ops::RangeInclusive};
 
 /// Why a bandit could not be read, solved, simulated or trained.
@@ -110,6 +111,13 @@ pub(crate) fn at_most(
     } else {
         Err(Error::TooLarge { what, limit: format!("{most} {unit}") })
     }
+}
+
+/// Runs jobs in parallel, and reports the earliest job's error rather than the quickest's.
+pub(crate) fn in_order<T: Send>(
+    jobs: impl ParallelIterator<Item = Result<T, Error>>,
+) -> Result<Vec<T>, Error> {
+    Vec::from_par_iter(jobs).into_iter().collect()
 }
 
 /// Finds a name in a list, in any case.

@@ -1,7 +1,23 @@
 //! Reads JSON, with errors that give the path of keys as well as the line.
 
 use crate::Error;
-use serde::de::DeserializeOwned;
+use serde::{Deserialize, de::DeserializeOwned};
+
+/// What a model says of itself. It is read alone, so that a later format's keys are not reported
+/// as misspelt.
+#[derive(Deserialize)]
+pub(crate) struct Header {
+    pub format: Option<String>,
+    version: Option<u32>,
+}
+
+impl Header {
+    pub fn check_version(&self, known: u32) -> Result<(), Error> {
+        let found = self.version.map_or("missing".into(), |version| version.to_string());
+        let fault = format!("is {found}, and nonvol reads models of version {known}");
+        if self.version == Some(known) { Ok(()) } else { Err(Error::invalid("version", fault)) }
+    }
+}
 
 pub(crate) fn parse<T: DeserializeOwned>(text: &str) -> Result<T, Error> {
     let text = text.trim_start_matches('\u{feff}');

@@ -52,16 +52,7 @@ impl Model {
 
     /// Reads and checks a model's JSON text.
     pub fn parse(text: &str) -> Result<Self, Error> {
-        #[derive(Deserialize)]
-        struct Header {
-            version: u32,
-        }
-        // Read alone, so that a later format's keys are not reported as misspelt.
-        let version = json::parse::<Header>(text)?.version;
-        if version != VERSION {
-            let fault = format!("is {version}, and nonvol reads models of version {VERSION}");
-            return Err(Error::invalid("version", fault));
-        }
+        json::parse::<json::Header>(text)?.check_version(VERSION)?;
         let model: Self = json::parse(text)?;
         model.readers(&model.problem.problem()?, 0)?;
         Ok(model)

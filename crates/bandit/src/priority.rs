@@ -4,7 +4,7 @@
 //! themselves make M plays a step on average. It is that price plus the gain of a play over a rest
 //! at that price. So like an index, it passes the price exactly where the arm should play.
 
-use crate::{Arm, Error, Problem, subsidy::Subsidised, whittle::Solver};
+use crate::{Arm, Error, Problem, error::in_order, subsidy::Subsidised, whittle::Solver};
 use rand::{RngExt, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;
 use rayon::prelude::*;
@@ -39,8 +39,7 @@ pub fn priorities(problem: &Problem, select: usize) -> Result<Priorities, Error>
         let relapse = Solver::new(arm.states()).solve(arm.matrices().view(), &mut indices)?;
         Ok(if relapse.is_some() { Vec::new() } else { indices })
     };
-    let table = Vec::from_par_iter(classes.par_iter().map(solve));
-    let mut table: Vec<Vec<f64>> = table.into_iter().collect::<Result<_, Error>>()?;
+    let mut table = in_order(classes.par_iter().map(solve))?;
     if table.iter().all(|row| !row.is_empty()) {
         return Ok(Priorities { table, lagrangian: None });
     }
@@ -73,7 +72,7 @@ pub(crate) fn price(census: &[(&Arm, Vec<f64>)], share: f64) -> Result<f64, Erro
     let mut alone: Vec<_> = census.iter().map(|(arm, _)| Subsidised::new(arm)).collect();
     let mut is_enough = |subsidy: f64| {
         let rests = alone.par_iter_mut().zip(census).map(|(arm, (_, at))| arm.rests(subsidy, at));
-        let rests: f64 = Vec::from_par_iter(rests).into_iter().sum::<Result<_, _>>()?;
+        let rests: f64 = in_order(rests)?.iter().sum();
         Ok::<_, Error>(rests > arms * (1.0 - share).max(1e-9))
     };
     let scale = census.iter().map(|(arm, _)| arm.reward_scale()).fold(0.0, f64::max);

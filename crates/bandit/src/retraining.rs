@@ -4,7 +4,7 @@
 //! them, and the cells then age by the writes that it made, times that stride. A worn cell takes
 //! more writes and learns less, and the next simulated retraining shows both.
 
-use crate::error::{Error, within};
+use crate::error::{Error, in_order, within};
 use crate::{Model, Run, Training, reader::Learned, retrain, train, write_policy::WritePolicy};
 use itertools::Itertools;
 use nonvol_crossbar::Cells;
@@ -114,7 +114,7 @@ pub fn wear_out(
         }
         None => Ok(None),
     };
-    runs.par_iter().map(life).collect::<Vec<_>>().into_iter().collect()
+    in_order(runs.par_iter().map(life))
 }
 
 fn gain(run: &Run) -> f64 {

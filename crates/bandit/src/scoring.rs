@@ -1,6 +1,6 @@
 //! Scores learned indices against the exact ones, and against play without any.
 
-use crate::error::{Error, at_most, within};
+use crate::error::{Error, at_most, in_order, within};
 use crate::{Arm, Model, Problem, Scenario, Simulation, simulate, whittle_indices};
 use rayon::prelude::*;
 use serde::Serialize;
@@ -80,8 +80,7 @@ impl<'a> Yardsticks<'a> {
         };
         let trials = simulations.iter().map(trial).collect::<Result<_, Error>>()?;
         let exact = |arm| Ok(whittle_indices(arm)?.indices.unwrap_or_default());
-        let exact: Vec<_> =
-            problem.classes().par_iter().map(exact).collect::<Result<_, Error>>()?;
+        let exact = in_order(problem.classes().par_iter().map(exact))?;
         let indices = problem.members().iter().map(|arm| exact[arm.class].clone()).collect();
         Ok(Self { problem, trials, indices })
     }

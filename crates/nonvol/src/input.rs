@@ -162,17 +162,22 @@ pub(crate) fn files<'a>(
     traces.iter().chain(model).map(PathBuf::as_path).chain(names::device_files(devices)).collect()
 }
 
+/// Opens a file, or standard input. It also gives what errors should call it.
+pub(crate) fn open(path: &Path) -> Result<(&Path, Box<dyn Read>), Error> {
+    Ok(match is_standard_input(path) {
+        true => (Path::new("standard input"), Box::new(io::stdin())),
+        false => (path, Box::new(File::open(path).map_err(Error::in_file(path))?)),
+    })
+}
+
 /// Parses a text file of at most `most_mib` MiB, or standard input. Any error names the file.
 pub(crate) fn parse<T, E: Display>(
     path: &Path,
     most_mib: u64,
     parse: impl FnOnce(&str) -> Result<T, E>,
 ) -> Result<T, Error> {
-    let (name, text) = match is_standard_input(path) {
-        true => (Path::new("standard input"), read_text(io::stdin(), most_mib)),
-        false => (path, File::open(path).and_then(|file| read_text(file, most_mib))),
-    };
-    parse(&text.map_err(Error::in_file(name))?).map_err(Error::in_file(name))
+    let (name, input) = open(path)?;
+    parse(&read_text(input, most_mib).map_err(Error::in_file(name))?).map_err(Error::in_file(name))
 }
 
 /// Reads a file, or standard input, under a bar that follows the bytes. `read` gets its name.
@@ -180,12 +185,9 @@ pub(crate) fn stream<T>(
     path: &Path,
     read: impl FnOnce(&str, &mut dyn Read) -> Result<T, Error>,
 ) -> Result<T, Error> {
+    let (name, input) = open(path)?;
     let bar = progress::bar("Reading", Source::File(path, None).bytes());
-    if is_standard_input(path) {
-        return read("standard input", &mut bar.wrap_read(io::stdin()));
-    }
-    let file = File::open(path).map_err(Error::in_file(path))?;
-    read(&path.display().to_string(), &mut bar.wrap_read(file))
+    read(&name.display().to_string(), &mut bar.wrap_read(input))
 }
 
 /// The workload model in a file, if one is named.

@@ -273,7 +273,7 @@ fn bad_plans_are_refused() {
     folder.text("bandit plan model.json today.csv --select 1 --columns eligible=");
     let model = folder.read("model.json");
     for (from, to, message) in [
-        ("\"version\":1", "\"version\":2", "`version` is not 1"),
+        ("\"version\":1", "\"version\":2", "`version` is 2"),
         ("\"ends\":[", "\"ends\":[99,", "`tally` does not fit"),
         ("\"strengths\":[", "\"strengths\":[1,", "`prior` does not fit"),
         ("fitted arms", "other things", "not a model from `bandit fit`"),

@@ -117,29 +117,16 @@ pub fn fit(name: &str, log: &mut dyn Read, mut fitting: Fitting) -> Result<(Fit,
 impl Fit {
     /// Whether a text means to be a fit, and not an arm or a trained model.
     pub fn is_one(text: &str) -> bool {
-        #[derive(Deserialize)]
-        struct Header {
-            format: String,
-        }
-        json::parse::<Header>(text).is_ok_and(|header| header.format == FORMAT.0)
+        json::parse::<json::Header>(text).is_ok_and(|it| it.format.as_deref() == Some(FORMAT.0))
     }
 
     /// Reads and checks a fit's JSON text.
     pub fn parse(text: &str) -> Result<Self, Error> {
-        #[derive(Deserialize)]
-        struct Header {
-            format: Option<String>,
-            version: Option<u32>,
-        }
-        // Read alone, so that a later format's keys are not reported as misspelt.
-        let Header { format, version } = json::parse(text)?;
-        if format.as_deref() != Some(FORMAT.0) {
+        let header: json::Header = json::parse(text)?;
+        if header.format.as_deref() != Some(FORMAT.0) {
             return Err(Error::Content("this is not a model from `bandit fit`".into()));
         }
-        if version != Some(FORMAT.1) {
-            let fault = format!("is not {}, which is the one that nonvol reads", FORMAT.1);
-            return Err(Error::invalid("version", fault));
-        }
+        header.check_version(FORMAT.1)?;
         let fit: Self = json::parse(text)?;
         fit.shape.check()?;
         fit.prior.check(&fit.shape)?;

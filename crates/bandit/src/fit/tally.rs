@@ -1,7 +1,7 @@
 //! What each arm was seen to do.
 
 use super::{Shape, Usage, log::Log, rewards::Moments, runs::Runs};
-use crate::{Error, arm::LARGEST_REWARD};
+use crate::{Error, arm::LARGEST_REWARD, error::in_order};
 use itertools::Itertools;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
@@ -78,8 +78,7 @@ impl Tally {
         let (mut tally, mut totals) = (Self::default(), none.clone());
         // A few parts at a time, so that the tally is never held twice.
         for firsts in (0..log.arms()).step_by(PART).collect_vec().chunks(64) {
-            for part in Vec::from_par_iter(firsts.par_iter().map(count)) {
-                let (part, more) = part?;
+            for (part, more) in in_order(firsts.par_iter().map(count))? {
                 tally.counts.append(part.counts);
                 tally.payments.append(part.payments);
                 tally.latest.extend(part.latest);

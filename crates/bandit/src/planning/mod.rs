@@ -1,5 +1,6 @@
 //! Today's list: which of a fit's arms to play, within the user's rules.
 
+mod ranker;
 mod roster;
 mod stability;
 
@@ -7,11 +8,10 @@ pub use roster::Roster;
 
 use crate::error::{Error, at_most, within};
 use crate::fit::Estimator;
-use crate::rules::{Budget, Reason, Shortfall};
-use crate::{Arm, Fit, Lagrangian, Rules, matrices::check_discount, priority, whittle::Solver};
+use crate::rules::{Reason, Shortfall};
+use crate::{Fit, Lagrangian, Rules, matrices::check_discount};
 use itertools::Itertools;
-use rand::{Rng, SeedableRng};
-use rand_xoshiro::Xoshiro256PlusPlus;
+use ranker::Ranker;
 use rayon::prelude::*;
 use serde::Serialize;
 
@@ -137,9 +137,9 @@ pub fn plan(fit: &Fit, roster: &Roster, planning: &Planning) -> Result<Plan, Err
     let price = lagrangian.map(|it| it.price).or(best.last().copied()).unwrap_or(0.0);
     let places = chosen.iter().map(|&(at, _)| at).collect_vec();
     ranker.test(&estimator, (draws, planning.seed, price), (&indices, &places), &mut picks)?;
-    let sum = |indices: &mut dyn Iterator<Item = f64>| indices.sum::<f64>();
+    let planned: f64 = picks.iter().map(|pick| pick.index).sum();
     Ok(Plan {
-        index_given_up: sum(&mut best.iter().copied()) - sum(&mut picks.iter().map(|it| it.index)),
+        index_given_up: best.iter().sum::<f64>() - planned,
         picks,
         arms,
         new_arms: roster.entries.iter().filter(|entry| entry.arm >= fit.arms()).count(),
@@ -148,69 +148,4 @@ pub fn plan(fit: &Fit, roster: &Roster, planning: &Planning) -> Result<Plan, Err
         draws,
         curve: (1..).zip(sorted).step_by(arms.div_ceil(CURVE).max(1)).collect(),
     })
-}
-
-struct Ranker<'a> {
-    fit: &'a Fit,
-    roster: &'a Roster,
-    budget: Budget,
-    standings: Vec<crate::rules::Standing>,
-}
-
-impl Ranker<'_> {
-    /// Finds each index that is still NaN. That of an arm which has none stays so, unless there is
-    /// a `price`. With a `seed`, the arms are draws from the posterior.
-    fn fill(
-        &self,
-        estimator: &Estimator,
-        price: Option<f64>,
-        seed: Option<u64>,
-        indices: &mut [f64],
-    ) -> Result<(), Error> {
-        let (states, share) = (self.fit.states(), Solver::share(self.fit.states()).max(16));
-        let parts = indices.par_chunks_mut(share).zip(self.roster.entries.par_chunks(share));
-        let outcomes = parts.enumerate().map(|(part, (indices, entries))| {
-            let mixed = |seed| Xoshiro256PlusPlus::seed_from_u64(seed).next_u64() ^ part as u64;
-            let mut rng = seed.map(mixed).map(Xoshiro256PlusPlus::seed_from_u64);
-            let (mut estimator, mut solver, mut all) =
-                (estimator.clone(), Solver::new(states), vec![0.0; states]);
-            for (index, entry) in indices.iter_mut().zip(entries).filter(|(it, _)| it.is_nan()) {
-                let (arm, state) =
-                    (estimator.arm(entry.arm, rng.as_mut()), usize::from(entry.state));
-                let found =
-                    solver.solve(arm, &mut all).and_then(|relapse| match (relapse, price) {
-                        (None, _) => Ok(all[state]),
-                        (Some(_), None) => Ok(f64::NAN),
-                        (Some(_), Some(price)) => {
-                            Ok(priority::stand_in(&Arm::of_checked(arm), price)?[state])
-                        }
-                    });
-                *index = match found {
-                    // Chances that were drawn may be so small that the arm splits.
-                    Err(_) if seed.is_some() => f64::NAN,
-                    found => {
-                        found.map_err(|it| it.of_arm(self.roster.name(self.fit, entry.arm)))?
-                    }
-                };
-            }
-            Ok(())
-        });
-        Vec::from_par_iter(outcomes).into_iter().collect()
-    }
-
-    fn price(&self, estimator: &Estimator, select: usize) -> Result<f64, Error> {
-        let (entries, states, mut estimator) =
-            (&self.roster.entries, self.fit.states(), estimator.clone());
-        let sample = priority::sample(entries.len(), states).map(|at| entries[at]).collect_vec();
-        let arms =
-            sample.iter().map(|it| Arm::of_checked(estimator.arm(it.arm, None))).collect_vec();
-        let start =
-            |state: u16| (0..states).map(|at| f64::from(at == usize::from(state))).collect();
-        let census = arms.iter().zip(&sample).map(|(arm, it)| (arm, start(it.state))).collect_vec();
-        priority::price(&census, select as f64 / entries.len() as f64)
-    }
-
-    fn choose(&self, indices: &[f64], seed: u64) -> (Vec<(usize, Reason)>, Shortfall) {
-        self.budget.choose(indices, &self.standings, &mut Xoshiro256PlusPlus::seed_from_u64(!seed))
-    }
 }

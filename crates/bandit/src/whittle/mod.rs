@@ -7,7 +7,7 @@
 
 mod gains;
 
-use crate::error::{Error, within};
+use crate::error::{Error, in_order, within};
 use crate::{Arm, Matrices, arm::MOST_STATES, subsidy::Subsidised};
 use gains::Gains;
 use rayon::prelude::*;
@@ -76,9 +76,7 @@ pub fn whittle_batch(
         }
         Ok(())
     };
-    Vec::from_par_iter(indices.par_chunks_mut(share * states).enumerate().map(solve))
-        .into_iter()
-        .collect()
+    in_order(indices.par_chunks_mut(share * states).enumerate().map(solve)).map(drop)
 }
 
 /// Solves one arm after another, all of one size, in the same memory.

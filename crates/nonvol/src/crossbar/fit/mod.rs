@@ -9,15 +9,13 @@ mod units;
 pub use layouts::Dataset;
 pub use results::Results;
 
-use crate::input::is_standard_input;
 use crate::output::{Access, Output};
-use crate::{Command, Error, progress};
+use crate::{Command, Error, input, progress};
 use itertools::Itertools;
 use nonvol_crossbar::fit::{Measurements, fit};
 use nonvol_device::{Analog, Device};
 use serde::Deserialize;
-use std::fs::File;
-use std::io::{self, Read};
+use std::io::Read;
 use std::path::{Path, PathBuf};
 
 /// The longest file of measurements, in MiB.
@@ -94,8 +92,7 @@ pub fn run(options: &Options) -> Result<Results, Error> {
 
     let (mut data, _spinner) = (Measurements::default(), progress::spinner("Fitting"));
     let read = |path: &PathBuf| {
-        let name = if is_standard_input(path) { Path::new("standard input") } else { path };
-        let bytes = contents(path).map_err(Error::in_file(name))?;
+        let (name, bytes) = contents(path)?;
         layouts::read(&name.display().to_string(), &bytes, options, &mut data)
     };
     let datasets: Vec<_> = options.data.iter().map(read).try_collect()?;
@@ -113,17 +110,17 @@ pub fn run(options: &Options) -> Result<Results, Error> {
     Ok(Results::new(options.output.display().to_string(), base.name, datasets, fit))
 }
 
-/// All of a file, which may be a workbook, or of standard input.
-fn contents(path: &Path) -> io::Result<Vec<u8>> {
-    let input: Box<dyn Read> =
-        if is_standard_input(path) { Box::new(io::stdin()) } else { Box::new(File::open(path)?) };
-    let (mut bytes, longest) = (Vec::new(), LONGEST_FILE << 20);
-    if input.take(longest + 1).read_to_end(&mut bytes)? as u64 > longest {
-        return Err(io::Error::other(format!(
+/// All of a file, which may be a workbook, or of standard input, after its name.
+fn contents(path: &Path) -> Result<(&Path, Vec<u8>), Error> {
+    let ((name, input), mut bytes, longest) = (input::open(path)?, Vec::new(), LONGEST_FILE << 20);
+    if input.take(longest + 1).read_to_end(&mut bytes).map_err(Error::in_file(name))? as u64
+        > longest
+    {
+        return Err(Error::in_file(name)(format!(
             "measurements take at most {LONGEST_FILE} MiB a file"
         )));
     }
-    Ok(bytes)
+    Ok((name, bytes))
 }
 
 impl Command for Options {

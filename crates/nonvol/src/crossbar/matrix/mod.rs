@@ -6,10 +6,9 @@ mod tensors;
 mod text;
 
 use crate::output::{Access, Output};
-use crate::{Error, input::is_standard_input};
+use crate::{Error, input};
 use itertools::Itertools;
-use std::fs::File;
-use std::io::{self, BufWriter, Read, Write};
+use std::io::{BufWriter, Read, Write};
 use std::path::{Path, PathBuf};
 
 /// The most numbers in one matrix or batch.
@@ -66,10 +65,7 @@ fn narrow(value: f64) -> Result<f32, String> {
 impl Matrix {
     /// Reads a file or standard input, whose first bytes tell its format.
     pub fn read(path: &Path, choice: Choice) -> Result<Self, Error> {
-        let (path, mut input): (_, Box<dyn Read>) = match is_standard_input(path) {
-            true => (Path::new("standard input"), Box::new(io::stdin())),
-            false => (path, Box::new(File::open(path).map_err(Error::in_file(path))?)),
-        };
+        let (path, mut input) = input::open(path)?;
         let mut head = Vec::new();
         input.by_ref().take(9).read_to_end(&mut head).map_err(Error::in_file(path))?;
         let (name, input) = (path.display().to_string(), head.as_slice().chain(input));
