@@ -56,7 +56,7 @@ fn the_bandit_commands_have_their_plots() {
     assert!(page(&folder, "bandit train --seeds 3", &training).contains("<polygon"));
     page(&folder, "bandit train --recipe backprop --episodes 5", &training[..4]);
     page(&folder, "bandit train --theta 0:0 --episodes 2", &training);
-    page(&folder, "bandit simulate --policy whittle,lp-bound", &["by policy", "whittle"]);
+    page(&folder, "bandit simulate --policy whittle,lp-bound", &["Gain over random", "whittle"]);
     folder.write("arm.json", include_str!("../../bandit/tests/reference/two_state.json"));
     page(&folder, "bandit index arm.json", &["Whittle indices"]);
 }
