@@ -79,14 +79,9 @@ impl Arrivals {
             let need = (energy / unit).round().max(f64::from(energy > 0.0)) as usize;
             rows.push((stations.number(row.text(places[0])), need, row.line()));
         }
-        let (times, ranks) = (clock.finish(step.is_dated())?, stations.sort());
+        let (times, ranks) = (clock.finish(name, Some(step), false)?, stations.sort());
         let fault = |cause: &str| Err(Error::Content(format!("{name}{cause}")));
-        let Some(first) = times.values.iter().map(|&time| step.tick(time)).min() else {
-            return fault(": there are no rows under the header");
-        };
-        if times.dated != step.is_dated() {
-            return fault(": --step needs a unit for dates, and none for plain numbers");
-        }
+        let first = step.tick(times.values.iter().copied().fold(f64::MAX, f64::min));
 
         let mut cars = Vec::new();
         for (&(station, need, line), (&arrival, &departure)) in

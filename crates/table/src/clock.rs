@@ -1,6 +1,6 @@
 //! A column of times: plain numbers, or dates in any usual spelling.
 
-use crate::{Error, Row};
+use crate::{Error, Row, Step};
 use jiff::civil::{Date, DateTime, Weekday};
 use jiff::fmt::strtime::BrokenDownTime;
 use jiff::tz::{Offset, TimeZone};
@@ -168,9 +168,24 @@ impl Clock {
         Some(seconds(self.zone.to_datetime(offset.to_timestamp(written).ok()?)))
     }
 
-    /// All the times. Numbers that all read as 20240329 or 202403 do are dates. If `dates_wanted`, so are
-    /// Unix times in seconds or milliseconds, and the day numbers of spreadsheets.
-    pub fn finish(self, dates_wanted: bool) -> Result<Times, Error> {
+    /// All the times of the table `name`, which must have some, and of a kind that `step` can cut.
+    ///
+    /// Numbers that all read as 20240329 or 202403 do are dates. If the step is one of dates, or if
+    /// there is none and dates are `likely`, so are Unix times in seconds or milliseconds, and the
+    /// day numbers of spreadsheets.
+    pub fn finish(self, name: &str, step: Option<Step>, likely: bool) -> Result<Times, Error> {
+        let wanted = step.map(Step::is_dated);
+        let times = self.decoded(wanted.unwrap_or(likely))?;
+        let fault = match (times.dated, wanted) {
+            _ if times.values.is_empty() => "there are no rows under the header",
+            (true, Some(false)) => "for dates, --step needs a unit, as in 1d",
+            (false, Some(true)) => "the times are plain numbers, so --step must be one too",
+            _ => return Ok(times),
+        };
+        Err(Error(format!("{name}: {fault}")))
+    }
+
+    fn decoded(self, dates_wanted: bool) -> Result<Times, Error> {
         if let Some((error, _)) = self.doubt {
             return Err(error);
         }
@@ -185,13 +200,11 @@ impl Clock {
             &|number| unix(number / 1e3),
             &|days| (2e4..8e4).contains(&days).then(|| ((days - 25_569.0) * DAY).round()),
         ];
-        let tried = &codes[..if dated {
-            0
-        } else if dates_wanted {
-            4
-        } else {
-            1
-        }];
+        let tried = match (dated, dates_wanted) {
+            (true, _) => &[][..],
+            (false, false) => &codes[..1],
+            (false, true) => &codes[..],
+        };
         let code = tried.iter().find(|code| values.iter().all(|&number| code(number).is_some()));
         if let Some(code) = code {
             values.iter_mut().for_each(|value| *value = code(*value).unwrap_or(*value));

@@ -12,7 +12,7 @@ fn read_with(mut clock: Clock, cells: &[&str], dates_wanted: bool) -> Result<Tim
     while let Some(row) = table.next_row().unwrap() {
         clock.push(row, 0).map_err(|error| error.to_string())?;
     }
-    clock.finish(dates_wanted).map_err(|error| error.to_string())
+    clock.finish("log", None, dates_wanted).map_err(|error| error.to_string())
 }
 
 fn read(cells: &[&str]) -> Result<Vec<f64>, String> {
@@ -59,6 +59,22 @@ fn a_later_row_settles_the_order_of_earlier_ones() {
 fn plain_numbers_stay_numbers() {
     let times = read_with(Clock::new(None, None).unwrap(), &["45380", "45381,5"], false).unwrap();
     assert_eq!(times, Times { values: vec![45380.0, 45381.5], dated: false });
+}
+
+#[test]
+fn there_must_be_times_of_the_kind_that_the_step_cuts() {
+    for (cells, step, fault) in [
+        ("", "1", "log: there are no rows under the header"),
+        ("2024-03-29", "1", "log: for dates, --step needs a unit, as in 1d"),
+        ("7", "1d", "log: the times are plain numbers, so --step must be one too"),
+    ] {
+        let (text, mut clock) = (format!("time\n{cells}\n"), Clock::new(None, None).unwrap());
+        let mut table = Table::new("log", text.as_bytes(), &["time"]).unwrap();
+        while let Some(row) = table.next_row().unwrap() {
+            clock.push(row, 0).unwrap();
+        }
+        assert_eq!(clock.finish("log", step.parse().ok(), false).unwrap_err().to_string(), fault);
+    }
 }
 
 #[test]

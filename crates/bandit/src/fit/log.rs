@@ -75,19 +75,13 @@ impl Log {
         }
 
         let Arms { names: mut arms, of_rows, .. } = { arms };
-        let mut times = clock.finish(step.map_or(events, Step::is_dated))?;
+        let mut times = clock.finish(&name, step, events)?;
         let rows = group(of_rows, &arms.sort(), &mut times.values);
         let usual = if times.dated { Step::DAY } else { Step::Number(1.0) };
         let (is_inferred, step) = (step.is_none() && !events, step.unwrap_or(usual));
         let mut log = Self { name, arms, times, rows, lines, step, is_inferred, end: 0 };
-        match (log.times.values.is_empty(), log.times.dated, step.is_dated()) {
-            (true, ..) => return Err(log.fault("there are no rows under the header")),
-            (_, true, false) => return Err(log.fault("for dates, --step needs a unit, as in 1d")),
-            (_, false, true) => {
-                return Err(log.fault("the times are plain numbers, so --step must be one too"));
-            }
-            _ if is_inferred => log.step = log.least_gap().unwrap_or(usual),
-            _ => {}
+        if is_inferred {
+            log.step = log.least_gap().unwrap_or(usual);
         }
         log.end = log.step.tick(log.times.values.par_iter().copied().reduce(|| f64::MIN, f64::max));
         Ok(log)
