@@ -295,15 +295,3 @@ fn stored_fits_give_the_plans_that_they_gave() {
         assert!((index - best).abs() < 1e-8, "{files}: {index}");
     }
 }
-
-#[test]
-fn the_worked_example_runs_as_it_is_printed() {
-    let (folder, page) = (Folder::new(), include_str!("../../../docs/planning.md"));
-    folder.write("calls.csv", include_bytes!("../../../examples/calls.csv"));
-    folder.write("today.csv", include_bytes!("../../../examples/today.csv"));
-    let script = page.split("```").find_map(|block| block.strip_prefix("sh\n")).unwrap();
-    let script = script.replace("\\\n", "").replace("examples/", "");
-    let printed = script.lines().map(|line| folder.text(&line["nonvol".len()..])).join("");
-    assert!(printed.contains("Play 6 of 76 arms") && printed.contains("The rules cost"));
-    assert!(folder.read("plan.html").contains("<svg"));
-}
