@@ -119,7 +119,7 @@ impl Crossbar {
         let mut transfer =
             Transfer::new(layout, noisy, pairs.weight_per_us(&device), gains, output_noise);
         for pair in 0..transfer.layout.pairs() {
-            refresh(&mut transfer, &device, pair, pairs.programmed(pair));
+            refresh(&mut transfer, &device, pair, &pairs);
         }
         Ok(Self { device, weight_limit, pairs, transfer, squares })
     }
@@ -173,7 +173,8 @@ impl Crossbar {
             return Err(Error::Weight { row, column, value, limit });
         }
         let Self { device, pairs, transfer, .. } = self;
-        pairs.program(device, weights, |pair, held| refresh(transfer, device, pair, held));
+        // A step of learning moves few cells.
+        pairs.program::<1>(device, weights, |pair, pairs| refresh(transfer, device, pair, pairs));
         Ok(())
     }
 
@@ -208,7 +209,8 @@ impl Crossbar {
 
 /// Shows products a pair that has just been written.
 #[inline]
-fn refresh(transfer: &mut Transfer, device: &Analog, pair: usize, held: [f32; 2]) {
-    transfer.set_weight(pair, held);
-    transfer.set_variance(pair, |side| device.read_variance(0.0)(held[side], held[side]));
+fn refresh(transfer: &mut Transfer, device: &Analog, pair: usize, pairs: &Pairs) {
+    let held = pairs.programmed::<1>(pair);
+    transfer.set_weights(pair, held);
+    transfer.set_variances(pair, device.reading(0.0), held, held);
 }

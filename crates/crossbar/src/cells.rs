@@ -1,7 +1,8 @@
 //! The state of every cell: what it holds and what it has been through.
 
+use crate::layout::{WIDE, load, store};
 use crate::{Error, Layout, noise::Noise};
-use nonvol_device::{Analog, Stuck};
+use nonvol_device::{Analog, Stuck, lanes, lanes::exp};
 use rand::{Rng, RngExt};
 use serde::{Deserialize, Serialize};
 
@@ -24,43 +25,67 @@ pub struct Cells {
 impl Cells {
     /// The number of cells that ignore pulses, whether they were made so or wore out.
     pub fn stuck(&self) -> usize {
-        (0..self.life.len()).filter(|&cell| self.is_stuck(cell)).count()
+        self.writes.iter().zip(&self.life).filter(|(writes, life)| writes >= life).count()
     }
 
-    #[inline]
-    pub(crate) fn is_stuck(&self, cell: usize) -> bool {
-        self.writes[cell] >= self.life[cell]
+    /// Which of `N` cells those are.
+    #[inline(always)]
+    pub(crate) fn are_stuck<const N: usize>(&self, first: usize) -> [bool; N] {
+        let [writes, life]: [[u32; N]; 2] = [load(&self.writes, first), load(&self.life, first)];
+        lanes!(l < N => writes[l] >= life[l])
     }
 
-    /// The least and greatest conductance that a cell still reaches.
-    #[inline]
-    pub(crate) fn window(&self, device: &Analog, cell: usize) -> (f32, f32) {
-        if self.is_stuck(cell) {
-            return (self.conductance_us[cell], self.conductance_us[cell]);
+    /// The least and greatest conductance that `N` cells still reach.
+    #[inline(always)]
+    pub(crate) fn windows<const N: usize>(&self, device: &Analog, first: usize) -> [[f32; N]; 2] {
+        let [writes, life]: [[u32; N]; 2] = [load(&self.writes, first), load(&self.life, first)];
+        let (held, stuck) = (load::<_, N>(&self.conductance_us, first), self.are_stuck::<N>(first));
+        let used = lanes!(l < N => if stuck[l] { 0.0 } else { writes[l] as f32 / life[l] as f32 });
+        let (low, high) = device.windows(used);
+        [
+            lanes!(l < N => if stuck[l] { held[l] } else { low[l] }),
+            lanes!(l < N => if stuck[l] { held[l] } else { high[l] }),
+        ]
+    }
+
+    /// Counts a write to each of `N` cells that took any pulse. The last of a cell's life leaves
+    /// it at either end.
+    #[inline(always)]
+    pub(crate) fn wear<const N: usize>(
+        &mut self,
+        device: &Analog,
+        first: usize,
+        taken: [u32; N],
+        noise: &mut Noise,
+    ) {
+        let [writes, pulses, life]: [[u32; N]; 3] =
+            [load(&self.writes, first), load(&self.pulses, first), load(&self.life, first)];
+        let writes = lanes!(l < N => writes[l].saturating_add(taken[l].min(1)));
+        store(&mut self.writes, first, writes);
+        store(&mut self.pulses, first, lanes!(l < N => pulses[l].saturating_add(taken[l])));
+        let dies = lanes!(l < N => (taken[l] > 0) & (writes[l] == life[l]));
+        if dies != [false; N] {
+            let (low, high) = device.window();
+            for l in (0..N).filter(|&l| dies[l]) {
+                self.conductance_us[first + l] = if noise.draw() < 0.0 { low } else { high };
+            }
         }
-        device.window(self.writes[cell] as f32 / self.life[cell] as f32)
     }
 
-    /// Counts a write of some pulses. The last of a cell's life leaves it at either end.
-    #[inline]
-    pub(crate) fn wear(&mut self, device: &Analog, cell: usize, pulses: u32, noise: &mut Noise) {
-        self.writes[cell] = self.writes[cell].saturating_add(1);
-        self.pulses[cell] = self.pulses[cell].saturating_add(pulses);
-        if self.writes[cell] == self.life[cell] {
-            let (low, high) = device.window(0.0);
-            self.conductance_us[cell] = if noise.draw() < 0.0 { low } else { high };
-        }
-    }
-
+    #[inline(always)]
     pub(crate) fn draw_lives(&mut self, device: &Analog, noise: &mut Noise) {
         let (median, spread) = (device.endurance as f32, device.wear.spread);
-        let life = |_| ((median * (spread * noise.draw()).exp() + 0.5) as u32).max(1);
-        self.life = (0..self.writes.len()).map(life).collect();
+        self.life = vec![0; self.writes.len()];
+        for first in (0..self.life.len()).step_by(WIDE) {
+            let z = noise.draws::<WIDE>();
+            let lives = lanes!(l < WIDE => median * exp(spread * z[l]) + 0.5);
+            store(&mut self.life, first, lanes!(l < WIDE => (lives[l] as u32).max(1)));
+        }
     }
 
     /// Sticks the device's shares of new cells.
     pub(crate) fn draw_faults(&mut self, device: &Analog, rng: &mut impl Rng) {
-        let (Stuck { low, high }, ends) = (device.stuck, device.window(0.0));
+        let (Stuck { low, high }, ends) = (device.stuck, device.window());
         if low + high == 0.0 {
             return;
         }

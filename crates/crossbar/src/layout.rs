@@ -94,18 +94,28 @@ impl Layout {
 
     /// The row and column of each pair.
     pub fn positions(&self) -> impl Iterator<Item = (usize, usize)> {
-        self.panels.iter().flat_map(|panel| {
-            panel
-                .rows
-                .clone()
-                .flat_map(|row| panel.columns.clone().map(move |column| (row, column)))
+        self.runs().flat_map(|(row, columns, _)| columns.map(move |column| (row, column)))
+    }
+
+    /// The row, the columns and the pairs of each run of neighbours, in the order of the pairs.
+    #[inline(always)]
+    pub(crate) fn runs(&self) -> impl Iterator<Item = (usize, Range<usize>, Range<usize>)> {
+        self.panels.iter().flat_map(|Panel { rows, columns, pairs }| {
+            let run = |(at, row): (usize, usize)| {
+                let first = pairs.start + at * columns.len();
+                (row, columns.clone(), first..first + columns.len())
+            };
+            rows.clone().enumerate().map(run)
         })
     }
 
     /// Lists a value for each pair, from its row and column.
+    #[inline(always)]
     pub fn arrange<T>(&self, mut value: impl FnMut(usize, usize) -> T) -> Vec<T> {
         let mut values = Vec::with_capacity(self.pairs);
-        self.positions().for_each(|(row, column)| values.push(value(row, column)));
+        for (row, columns, _) in self.runs() {
+            values.extend(columns.map(|column| value(row, column)));
+        }
         values
     }
 
@@ -130,5 +140,26 @@ impl Layout {
                 }
             }
         }
+    }
+}
+
+/// `N` values of a list from a place on, with zeros past its end.
+#[inline(always)]
+pub(crate) fn load<T: Copy + Default, const N: usize>(list: &[T], first: usize) -> [T; N] {
+    if let Some(&values) = list[first..].first_chunk() {
+        return values;
+    }
+    let mut values = [T::default(); N];
+    values[..list.len() - first].copy_from_slice(&list[first..]);
+    values
+}
+
+/// Puts as many of them back as the list has room for.
+#[inline(always)]
+pub(crate) fn store<T: Copy, const N: usize>(list: &mut [T], first: usize, values: [T; N]) {
+    let rest = &mut list[first..];
+    match rest.first_chunk_mut() {
+        Some(room) => *room = values,
+        None => rest.copy_from_slice(&values[..rest.len()]),
     }
 }

@@ -2,8 +2,9 @@
 //! take longer over those than the product itself.
 
 use fearless_simd::{Level, dispatch, f32x16, i32x16, prelude::*, u32x16};
+use nonvol_device::{lanes, lanes::ln};
 use rand::{Rng, RngExt};
-use std::f32::consts::{FRAC_1_SQRT_2, FRAC_PI_4, LN_2};
+use std::f32::consts::FRAC_PI_4;
 
 const BUFFERED: usize = 512;
 const UNIT: f32 = 1.0 / (1u32 << 31) as f32;
@@ -28,12 +29,12 @@ impl Noise {
     }
 
     #[inline(always)]
-    pub fn draws<const N: usize>(&mut self) -> &[f32] {
+    pub fn draws<const N: usize>(&mut self) -> &[f32; N] {
         if self.used > BUFFERED - N {
             self.refill();
         }
         self.used += N;
-        &self.draws[self.used - N..self.used]
+        self.draws[..self.used].last_chunk().expect("it has just grown by as many")
     }
 
     #[inline(never)]
@@ -59,12 +60,30 @@ impl Noise {
         }
         let points = self.draws.as_chunks_mut::<16>().0.as_chunks_mut::<2>().0;
         for ((point, square), &[radial, angular]) in points.iter_mut().zip(&squares).zip(&words) {
-            let (radius, (cos, sin)) = (square.sqrt(), half_circle(simd, angular));
-            // The radius left one bit unused, which picks the half of the circle.
-            let cos = f32x16::from_bits(cos.to_bits() ^ (radial << 31));
-            *point = [(radius * cos).to_array(), (radius * sin).to_array()];
+            *point = coordinates(simd, *square, radial, angular);
         }
     }
+}
+
+/// A standard normal draw from each 64 random bits.
+#[inline(always)]
+pub(crate) fn normals<S: Simd>(simd: S, bits: [u64; 16]) -> [f32; 16] {
+    let radial = u32x16::simd_from(simd, lanes!(l < 16 => bits[l] as u32));
+    let angular = u32x16::simd_from(simd, lanes!(l < 16 => (bits[l] >> 32) as u32));
+    coordinates(simd, squared_radius(simd, radial), radial, angular)[0]
+}
+
+#[inline(always)]
+fn coordinates<S: Simd>(
+    simd: S,
+    square: f32x16<S>,
+    radial: u32x16<S>,
+    angular: u32x16<S>,
+) -> [[f32; 16]; 2] {
+    let (radius, (cos, sin)) = (square.sqrt(), half_circle(simd, angular));
+    // The radius left one bit unused, which picks the half of the circle.
+    let cos = f32x16::from_bits(cos.to_bits() ^ (radial << 31));
+    [(radius * cos).to_array(), (radius * sin).to_array()]
 }
 
 /// One step of xoshiro128++ (Blackman and Vigna, 2021) in every lane.
@@ -79,13 +98,8 @@ fn xoshiro<S: Simd>(state: &mut [u32x16<S>; 4]) -> u32x16<S> {
 /// −2 ln u, for a u in (0, 1] made of a word's top 31 bits. Draws reach 6.5 standard deviations.
 #[inline(always)]
 fn squared_radius<S: Simd>(simd: S, word: u32x16<S>) -> f32x16<S> {
-    // u = m·2^e with m in [√½, √2), and ln m = 2·artanh((m − 1)/(m + 1)).
-    let bits: i32x16<S> = signed_to_float(word >> 1).mul_add(UNIT, UNIT).bitcast();
-    let e = (bits - FRAC_1_SQRT_2.to_bits() as i32) >> 23;
-    let m: f32x16<S> = (bits - (e << 23)).bitcast();
-    let t = (m - 1.0) / (m + 1.0);
-    let series = polynomial(simd, t * t, [-4.0 / 7.0, -4.0 / 5.0, -4.0 / 3.0, -4.0]);
-    e.to_float::<f32x16<S>>().mul_add(-2.0 * LN_2, t * series)
+    let u = signed_to_float(word >> 1).mul_add(UNIT, UNIT).to_array();
+    f32x16::simd_from(simd, lanes!(l < 16 => -2.0 * ln(u[l])))
 }
 
 /// The cosine and sine of an angle 2h from −π/2 to π/2. Short Taylor series suffice for h.

@@ -5,7 +5,7 @@ use crate::layout::{Panel, WIDE};
 use crate::sums::{Word, wide_sums};
 use crate::{Layout, converter::Extremes};
 use aligned_vec::AVec;
-use bytemuck::{cast, cast_slice, cast_slice_mut};
+use bytemuck::{cast_slice, cast_slice_mut};
 use fearless_simd::{f32x16, i16x16, i16x32, i32x16, prelude::*};
 use std::ops::Range;
 
@@ -58,15 +58,22 @@ impl Packed {
     pub fn round(layout: &Layout, values: &mut [f32], top_level: f32) -> Self {
         let step = (Extremes::of(values).peak / f32::from(i16::MAX)).max(f32::MIN_POSITIVE);
         let width = layout.columns();
-        let mut grid = vec![[0; 2]; layout.rows().div_ceil(2) * width];
-        for ((i, j), value) in layout.positions().zip(values) {
-            let steps = (*value / step).round_ties_even();
-            (grid[i / 2 * width + j][i % 2], *value) = (steps as i16, steps * step);
+        let mut grid: Vec<Couple> = vec![0; layout.rows().div_ceil(2) * width];
+        let mut steps = vec![0; values.len()];
+        for (steps, value) in steps.iter_mut().zip(values) {
+            let whole = (*value / step).round_ties_even();
+            (*steps, *value) = (whole as i16, whole * step);
+        }
+        for (i, columns, pairs) in layout.runs() {
+            let couples = cast_slice_mut::<_, [i16; 2]>(&mut grid[i / 2 * width..][columns]);
+            for (couple, &steps) in couples.iter_mut().zip(&steps[pairs]) {
+                couple[i % 2] = steps;
+            }
         }
         let mut couples = AVec::with_capacity(0, grid.len() / width * width.next_multiple_of(WIDE));
         for Panel { columns, .. } in panels(layout) {
             for row in grid.chunks(width) {
-                row[columns.clone()].iter().for_each(|&couple| couples.push(cast(couple)));
+                couples.extend_from_slice(&row[columns.clone()]);
             }
         }
         let span = i32::MAX / (2 * i32::from(i16::MAX) * top_level as i32);

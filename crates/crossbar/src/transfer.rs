@@ -4,12 +4,12 @@
 //! independent and normal, so all the noise of a column is one normal draw, with the variance
 //! gⱼ²·Σ qᵢ²·var(wᵢⱼ) + var(output noise).
 
-use crate::layout::{Panel, WIDE};
+use crate::layout::{Panel, WIDE, store};
 use crate::packed::{self, HIGHEST_LEVEL, Packed};
 use crate::sums::{Values, dot};
 use crate::{Layout, noise::Noise};
 use fearless_simd::{Level, dispatch, f32x16, prelude::*};
-use nonvol_device::Analog;
+use nonvol_device::{Analog, Reading, lanes};
 
 /// The vectors that share each load of a weight. Their sums fill twelve of AVX2's registers.
 pub(crate) const GROUP: usize = 6;
@@ -71,17 +71,27 @@ impl Transfer {
         &self.weights.floats
     }
 
-    /// Sets a pair's weight from the conductances that its column sees.
-    #[inline]
-    pub fn set_weight(&mut self, pair: usize, [positive_us, negative_us]: [f32; 2]) {
-        self.weights.floats[pair] = (positive_us - negative_us) * self.weight_per_us;
+    /// Sets the weights of `N` pairs from the conductances that their columns see.
+    #[inline(always)]
+    pub fn set_weights<const N: usize>(&mut self, first: usize, [adds, subtracts]: [[f32; N]; 2]) {
+        let weights = lanes!(l < N => (adds[l] - subtracts[l]) * self.weight_per_us);
+        store(&mut self.weights.floats, first, weights);
     }
 
-    /// Sets a pair's noise, if pairs differ in it, from the variance of each side in µS².
-    #[inline]
-    pub fn set_variance(&mut self, pair: usize, of_side: impl Fn(usize) -> f32) {
+    /// Sets their noise, if pairs differ in it, from what each side held when programmed and now.
+    #[inline(always)]
+    pub fn set_variances<const N: usize>(
+        &mut self,
+        first: usize,
+        reading: Reading,
+        programmed: [[f32; N]; 2],
+        held: [[f32; N]; 2],
+    ) {
         if let Variance::ByPair(variances) = &mut self.variance {
-            variances.floats[pair] = (of_side(0) + of_side(1)) * self.weight_per_us.powi(2);
+            let adds = reading.variances(programmed[0], held[0]);
+            let subtracts = reading.variances(programmed[1], held[1]);
+            let both = lanes!(l < N => (adds[l] + subtracts[l]) * self.weight_per_us.powi(2));
+            store(&mut variances.floats, first, both);
         }
     }
 
@@ -219,7 +229,7 @@ impl Transfer {
                 wide,
                 f32x16::splat(simd, 0.0),
                 gains,
-                f32x16::from_slice(simd, noise.draws::<WIDE>()),
+                f32x16::simd_from(simd, *noise.draws::<WIDE>()),
                 f32x16::to_array
             );
         } else {

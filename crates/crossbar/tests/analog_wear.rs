@@ -56,7 +56,7 @@ fn stuck_cells_ignore_pulses_and_need_not_be_retried() {
         let device = Analog { stuck, ..Analog::load(name).unwrap() };
         let mut crossbar = array(&device, Settings { retry_failed: false, ..Settings::default() });
         swing(&mut crossbar, 3);
-        let (low, high) = device.window(0.0);
+        let (low, high) = device.window();
         assert!(holding(&crossbar, low).abs_diff(1000) < 100, "{name}");
         assert!(holding(&crossbar, high).abs_diff(2000) < 130, "{name}");
         assert!(crossbar.take_counts().failed_writes > 8000);

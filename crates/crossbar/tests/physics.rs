@@ -1,7 +1,7 @@
 //! The array against sums done by hand and the devices' published statistics.
 
 use fearless_simd::{Level, dispatch};
-use nonvol_crossbar::{Block, Crossbar, Layout, Settings};
+use nonvol_crossbar::{Block, Crossbar, Layout, Settings, TiledMatrix};
 use nonvol_device::{Analog, Device};
 use proptest::{prelude::*, test_runner::RngSeed};
 use rand::{RngExt, SeedableRng};
@@ -180,4 +180,32 @@ fn bad_input_is_named() {
         assert!(error.as_ref().unwrap().to_string().contains(message), "{error:?}");
     }
     assert_eq!(crossbar.counts().pulses, 0);
+}
+
+#[test]
+fn cells_written_side_by_side_fare_as_those_written_alone() {
+    // The last group of cells is not full.
+    let (rows, columns) = (199, 201);
+    let mut weights = uniform_weights(rows * columns);
+    weights[0] = 1.0;
+    for name in ["rram", "pcm", "flash"] {
+        let mut alone = array(name, rows, columns, Settings::default());
+        let targets = alone.layout().arrange(|i, j| weights[i * columns + j]);
+        alone.program(&targets).unwrap();
+        let options = nonvol_crossbar::MatrixOptions { time: Some(0.0), ..Default::default() };
+        let device = Analog::load(name).unwrap();
+        let together = TiledMatrix::new(&device, &weights, rows, columns, &options, 7).unwrap();
+
+        let spread = |held: &[f32], due: &[f32]| {
+            mean_and_deviation(held.iter().zip(due).map(|(held, due)| held - due)).1
+        };
+        let (one, many) = (alone.counts(), together.usage());
+        for ratio in [
+            many.cell_writes as f64 / one.cell_writes as f64,
+            many.pulses as f64 / one.pulses as f64,
+            spread(&together.weights(), &weights) / spread(alone.weights(), &targets),
+        ] {
+            assert!((ratio - 1.0).abs() < 0.02, "{name}: {ratio}");
+        }
+    }
 }

@@ -126,7 +126,8 @@ fn one_draw_for_a_column_has_the_mean_and_variance_of_a_draw_for_every_cell() {
         for j in [0, 15, 17] {
             let mut read = |held: Option<f32>| {
                 let g = held.unwrap();
-                g + device.read_variance(1.0)(g, g).sqrt() * rng.sample::<f32, _>(StandardNormal)
+                g + device.reading(1.0).variances([g], [g])[0].sqrt()
+                    * rng.sample::<f32, _>(StandardNormal)
             };
             let mut pair = |i: usize| read(map.positive_us[i][j]) - read(map.negative_us[i][j]);
             let slow = (0..READS).map(|_| (0..5).map(|i| x[i] * pair(i) * per_us).sum());
@@ -162,7 +163,7 @@ fn cells_have_the_published_mean_and_spread_at_each_time() {
         ("flash", 8.0, 5.0 * DAY, 7.848, 0.3379),
     ] {
         // The cells that subtract are measured alone in the second row, and taken out.
-        let (low, high) = Analog::load(name).unwrap().window(0.0);
+        let (low, high) = Analog::load(name).unwrap().window();
         let mut weights = [vec![target - low; 40_000], vec![0.0; 40_000]].concat();
         weights[0] = high - low;
         let options = MatrixOptions { no_drift_compensation: true, ..MatrixOptions::default() };
@@ -380,7 +381,7 @@ fn converted_inputs_meet_the_noise_of_every_cell_in_a_tall_array() {
         let (map, inputs) = (matrix.cell_map(0).unwrap(), levels(bits, rows, 1));
         let reads = multiply(&mut matrix, &inputs.repeat(READS));
         let per_us = 5.0 / (device.max_conductance_us - device.min_conductance_us);
-        let cell = |g: Option<f32>| device.read_variance(1.0)(g.unwrap(), g.unwrap());
+        let cell = |g: Option<f32>| device.reading(1.0).variances([g.unwrap()], [g.unwrap()])[0];
         for (at, x) in (0..).step_by(columns).zip(inputs.chunks(rows)) {
             for j in 0..columns {
                 let pair = |i: usize| cell(map.positive_us[i][j]) + cell(map.negative_us[i][j]);

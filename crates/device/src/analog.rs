@@ -2,6 +2,7 @@
 
 use crate::{Curve, Drift, Figure, Flicker, Programming, Stuck, Wear};
 use crate::{Device, Nanoseconds, Picojoules, Sources, file::check_amounts};
+use crate::{lanes, lanes::power};
 use serde::{Deserialize, Serialize};
 
 /// A technology for crossbars.
@@ -71,16 +72,10 @@ impl Analog {
         self.sources.cite(&self.name, &figures)
     }
 
-    /// The variance of one read in µS², `time_s` after programming, as a function of what the cell
-    /// held then and what it holds now.
-    pub fn read_variance(&self, time_s: f64) -> impl Fn(f32, f32) -> f32 {
+    /// The noise of a read, `time_s` after programming.
+    pub fn reading(&self, time_s: f64) -> Reading<'_> {
         let flicker = self.flicker_noise.as_ref().map(|noise| (&noise.share, noise.growth(time_s)));
-        move |programmed_us, held_us| {
-            let slow = |(share, growth): (&Curve, f32)| {
-                (held_us * share.at(programmed_us)).powi(2) * growth
-            };
-            self.read_noise.at(held_us).powi(2) + flicker.map_or(0.0, slow)
-        }
+        Reading { white: &self.read_noise, flicker }
     }
 
     /// A normal programming error can take a cell past its range, but not past this.
@@ -89,16 +84,46 @@ impl Analog {
         2.0 * self.max_conductance_us
     }
 
-    /// The least and greatest conductance that a cell reaches with a share of its life used.
-    #[inline]
-    pub fn window(&self, life_used: f32) -> (f32, f32) {
-        let (low, high) = (self.min_conductance_us, self.max_conductance_us);
-        if life_used == 0.0 {
-            return (low, high);
+    /// The least and greatest conductance that cells reach, each with a share of its life used.
+    #[inline(always)]
+    pub fn windows<const N: usize>(&self, life_used: [f32; N]) -> ([f32; N], [f32; N]) {
+        let (low, high) = self.window();
+        if life_used == [0.0; N] {
+            return ([low; N], [high; N]);
         }
-        let loss = (high - low) * life_used.min(1.0).powf(self.wear.exponent);
-        let floor = low + self.wear.low * loss;
-        (floor, (high - self.wear.high * loss).max(floor))
+        let loss = lanes!(l < N => {
+            let share = power(life_used[l].min(1.0), self.wear.exponent);
+            if life_used[l] > 0.0 { (high - low) * share } else { 0.0 }
+        });
+        let floor = lanes!(l < N => low + self.wear.low * loss[l]);
+        (floor, lanes!(l < N => (high - self.wear.high * loss[l]).max(floor[l])))
+    }
+
+    /// Those of a new cell.
+    #[inline]
+    pub fn window(&self) -> (f32, f32) {
+        (self.min_conductance_us, self.max_conductance_us)
+    }
+}
+
+/// A device's read noise at one time.
+#[derive(Clone, Copy, Debug)]
+pub struct Reading<'a> {
+    white: &'a Curve,
+    /// The flicker noise's share of the conductance, and how far its variance has grown.
+    flicker: Option<(&'a Curve, f32)>,
+}
+
+impl Reading<'_> {
+    /// The variance of one read in µS², from what cells held when programmed and what they hold.
+    #[inline(always)]
+    pub fn variances<const N: usize>(self, programmed_us: [f32; N], held_us: [f32; N]) -> [f32; N] {
+        let white = self.white.at_each(held_us);
+        let (share, growth) = match self.flicker {
+            Some((share, growth)) => (share.at_each(programmed_us), growth),
+            None => ([0.0; N], 0.0),
+        };
+        lanes!(l < N => white[l].powi(2) + (held_us[l] * share[l]).powi(2) * growth)
     }
 }
 

@@ -1,5 +1,7 @@
 //! Figures that depend on a cell's conductance.
 
+use crate::lanes;
+use crate::lanes::{exp, ln, power, within};
 use serde::{Deserialize, Serialize};
 
 /// The largest magnitude of a curve's constants, and of its values over a cell's range.
@@ -66,10 +68,7 @@ impl Curve {
     /// The value at a conductance.
     #[inline]
     pub fn at(&self, conductance_us: f32) -> f32 {
-        match self.constant() {
-            Some(value) => value,
-            None => self.evaluate(conductance_us),
-        }
+        self.at_each([conductance_us])[0]
     }
 
     /// The value, if the form makes it the same everywhere.
@@ -83,21 +82,32 @@ impl Curve {
         }
     }
 
-    fn evaluate(&self, g: f32) -> f32 {
-        let ln = |scale_us: f32| (g / scale_us).max(f32::MIN_POSITIVE).ln();
+    /// The value at each of some conductances.
+    #[inline(always)]
+    pub fn at_each<const N: usize>(&self, g: [f32; N]) -> [f32; N] {
         match *self {
-            Self::Constant(value) => value,
-            Self::Saturating { sigma_us, knee_us } => sigma_us * (1.0 - (-g / knee_us).exp()),
+            Self::Constant(value) | Self::Saturating { sigma_us: value, knee_us: 0.0 } => {
+                [value; N]
+            }
+            Self::Saturating { sigma_us, knee_us } => {
+                lanes!(l < N => sigma_us * (1.0 - exp(-g[l] / knee_us)))
+            }
             Self::Polynomial { ref coefficients, scale_us } => {
-                let x = g / scale_us;
-                coefficients.iter().rfold(0.0, |sum, coefficient| sum * x + coefficient)
+                let (x, mut sums) = (lanes!(l < N => g[l] / scale_us), [0.0; N]);
+                for coefficient in coefficients.iter().rev() {
+                    sums = lanes!(l < N => sums[l] * x[l] + coefficient);
+                }
+                sums
             }
-            Self::Table { ref at_us, ref values } => interpolate(at_us, g, |point| values[point]),
-            Self::Logarithmic { intercept, slope, scale_us, least, most } => {
-                (intercept + slope * ln(scale_us)).clamp(least, most)
+            Self::Table { ref at_us, ref values } => {
+                lanes!(l < N => interpolate(at_us, g[l], |point| values[point]))
             }
+            Self::Logarithmic { intercept, slope, scale_us, least, most } => lanes!(l < N => {
+                let x = (g[l] / scale_us).max(f32::MIN_POSITIVE);
+                within(intercept + slope * ln(x), least, most)
+            }),
             Self::Power { factor, exponent, scale_us, most } => {
-                (factor * (exponent * ln(scale_us)).exp()).min(most)
+                lanes!(l < N => (factor * power(g[l] / scale_us, exponent)).min(most))
             }
         }
     }

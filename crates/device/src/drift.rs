@@ -1,6 +1,6 @@
 //! What time does to a programmed cell.
 
-use crate::Curve;
+use crate::{Curve, lanes, lanes::exp};
 use serde::{Deserialize, Serialize};
 
 /// The longest time, in seconds, that a device file or a product may name.
@@ -97,27 +97,49 @@ impl Aged<'_> {
     /// How far the mean of cells aimed at `target_us` has moved, and their standard deviation, as
     /// the snapshots give them. Both are zero for the power law, which has none.
     pub fn shift_and_spread(&self, target_us: f32) -> (f32, f32) {
-        let Drift::Snapshots { snapshots, .. } = self.drift else { return (0.0, 0.0) };
-        let [before, after] = self.between.map(|at| {
-            let shift = snapshots[at].shift.at(target_us);
-            (shift, snapshots[at].spread.at((target_us + shift).max(0.0)))
-        });
-        let mix = |before: f32, after: f32| before + self.progress * (after - before);
-        (mix(before.0, after.0), mix(before.1, after.1))
+        let ([shift], [spread]) = self.shifts_and_spreads([target_us]);
+        (shift, spread)
     }
 
-    /// What a cell holds that was aimed at `target_us` and landed at `programmed_us`. `z` is the
+    #[inline(always)]
+    fn shifts_and_spreads<const N: usize>(&self, target_us: [f32; N]) -> ([f32; N], [f32; N]) {
+        let (mut shifts, mut spreads) = ([0.0; N], [0.0; N]);
+        let Drift::Snapshots { snapshots, .. } = self.drift else { return (shifts, spreads) };
+        for (at, weight) in self.between.into_iter().zip([1.0, self.progress]) {
+            let shift = snapshots[at].shift.at_each(target_us);
+            let moved = lanes!(l < N => (target_us[l] + shift[l]).max(0.0));
+            let spread = snapshots[at].spread.at_each(moved);
+            shifts = lanes!(l < N => shifts[l] + weight * (shift[l] - shifts[l]));
+            spreads = lanes!(l < N => spreads[l] + weight * (spread[l] - spreads[l]));
+        }
+        (shifts, spreads)
+    }
+
+    /// What cells hold that were aimed at `target_us` and landed at `programmed_us`. `z` is each
     /// cell's own standard normal draw, which it keeps until it is written again.
-    pub fn conductance(&self, target_us: f32, programmed_us: f32, z: f32) -> f32 {
+    #[inline(always)]
+    pub fn conductances<const N: usize>(
+        &self,
+        target_us: [f32; N],
+        programmed_us: [f32; N],
+        z: [f32; N],
+    ) -> [f32; N] {
         match self.drift {
             Drift::Power { exponent, exponent_spread, .. } => {
-                let nu = (exponent.at(target_us) + exponent_spread.at(target_us) * z).abs();
-                programmed_us * (-nu * self.progress).exp()
+                let (mean, spread) =
+                    (exponent.at_each(target_us), exponent_spread.at_each(target_us));
+                lanes!(l < N => {
+                    let nu = (mean[l] + spread[l] * z[l]).abs();
+                    programmed_us[l] * exp(-nu * self.progress)
+                })
             }
             Drift::Snapshots { snapshots, .. } => {
-                let (shift, spread) = self.shift_and_spread(target_us);
-                let growth = spread.powi(2) - snapshots[0].spread.at(target_us).powi(2);
-                (programmed_us + shift + growth.max(0.0).sqrt() * z).max(0.0)
+                let (shift, spread) = self.shifts_and_spreads(target_us);
+                let first = snapshots[0].spread.at_each(target_us);
+                lanes!(l < N => {
+                    let growth = spread[l].powi(2) - first[l].powi(2);
+                    (programmed_us[l] + shift[l] + growth.max(0.0).sqrt() * z[l]).max(0.0)
+                })
             }
         }
     }

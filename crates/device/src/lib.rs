@@ -16,6 +16,7 @@ mod curve;
 mod digital;
 mod drift;
 mod file;
+pub mod lanes;
 mod processor;
 mod programming;
 mod source;
@@ -23,7 +24,7 @@ mod text;
 mod units;
 mod wear;
 
-pub use analog::Analog;
+pub use analog::{Analog, Reading};
 pub use curve::Curve;
 pub use digital::Digital;
 pub use drift::{Aged, Drift, Flicker, LONGEST_TIME_S, Snapshot};

@@ -29,7 +29,10 @@ fn relaxing_rram_spreads_in_log_time_and_then_holds() {
         let aged = device.drift.as_ref().unwrap().at(time);
         near(aged.shift_and_spread(10.0).1, at_10);
         near(aged.shift_and_spread(20.0).1, at_20);
-        near((aged.conductance(20.0, 20.0, 1.0) - 20.0).hypot(error(&device, 20.0)), at_20);
+        near(
+            (aged.conductances([20.0], [20.0], [1.0])[0] - 20.0).hypot(error(&device, 20.0)),
+            at_20,
+        );
     }
 }
 
@@ -39,22 +42,22 @@ fn pcm_drifts_by_a_power_law_and_flickers() {
     near(error(&pcm, 2.5), 0.4482);
     near(error(&pcm, 12.5), 0.9527);
     let aged = pcm.drift.as_ref().unwrap().at(DAY);
-    let nu = |target, z| -aged.conductance(target, 1.0, z).ln() / (4321f32).ln();
+    let nu = |target, z| -aged.conductances([target], [1.0], [z])[0].ln() / (4321f32).ln();
     near(nu(2.5, 0.0), 0.06009);
     near(nu(0.0, -3.0), 3.0 * 0.045 - 0.1);
-    let held = aged.conductance(12.5, 12.5, 0.0);
+    let held = aged.conductances([12.5], [12.5], [0.0])[0];
     near(held, 8.2940);
-    near(pcm.read_variance(DAY)(12.5, held).sqrt(), 0.5826);
-    assert_eq!(pcm.read_variance(DAY)(0.0, 0.0), 0.0);
+    near(pcm.reading(DAY).variances([12.5], [held])[0].sqrt(), 0.5826);
+    assert_eq!(pcm.reading(DAY).variances([0.0], [0.0])[0], 0.0);
 }
 
 #[test]
 fn flash_has_the_published_spreads_at_8_microsiemens() {
     let flash = Analog::load("flash").unwrap();
     near(error(&flash, 8.0), 0.1967);
-    near(flash.read_variance(1.0)(8.0, 8.0).sqrt(), 0.1227);
+    near(flash.reading(1.0).variances([8.0], [8.0])[0].sqrt(), 0.1227);
     let drift = flash.drift.unwrap();
-    near(drift.at(5.0 * DAY).conductance(8.0, 8.0, 0.0), 7.848);
+    near(drift.at(5.0 * DAY).conductances([8.0], [8.0], [0.0])[0], 7.848);
     near(drift.at(5.0 * DAY).shift_and_spread(8.0).1, 0.3379);
     near(drift.at(3.0 * DAY).shift_and_spread(12.0).0, -(0.038 + 0.115 + 0.152 + 0.407) / 4.0);
 }
@@ -62,9 +65,9 @@ fn flash_has_the_published_spreads_at_8_microsiemens() {
 #[test]
 fn rram_has_lost_part_of_its_window_at_half_life() {
     let rram = Analog::load("rram").unwrap();
-    near(rram.window(0.5).0, 1.725);
-    near(rram.window(0.5).1, 27.1);
-    assert_eq!(rram.window(0.0), (1.0, 30.0));
+    near(rram.windows([0.5]).0[0], 1.725);
+    near(rram.windows([0.5]).1[0], 27.1);
+    assert_eq!(rram.window(), (1.0, 30.0));
     assert_eq!(rram.read_noise.at(0.0), 0.3);
 }
 

@@ -93,7 +93,7 @@ impl Design {
     /// Whether cells are placed so coarsely that their weights can be rounded to 16 bits, which
     /// moves none by more than about a thousandth of the tolerance.
     pub fn is_coarse(&self) -> bool {
-        let (low, high) = self.device.window(0.0);
+        let (low, high) = self.device.window();
         self.writing.landing == Landing::Pulsed && self.device.tolerance_us >= 0.02 * (high - low)
     }
 }

@@ -45,7 +45,7 @@ impl Slicing {
 
 impl Slice {
     /// What this slice's array stores for a weight, from −1 to 1.
-    #[inline]
+    #[inline(always)]
     pub fn digit(self, weight: f32) -> f32 {
         if self.slicing.bits.is_none() {
             return weight;

@@ -2,7 +2,9 @@
 
 use super::design::Design;
 use crate::converter::{Driven, Extremes};
-use crate::{Block, Error, Layout, noise::Noise, pairs::Pairs, transfer::Transfer};
+use crate::layout::{WIDE, load};
+use crate::pairs::{MOST_AT_ONCE, Pairs};
+use crate::{Block, Error, Layout, noise::Noise, transfer::Transfer};
 use fearless_simd::{Level, Simd, dispatch};
 use std::ops::Range;
 
@@ -83,10 +85,17 @@ impl Tile {
             }
         }
         let slice = design.slicing.slice(self.slice);
-        let share = |i, j: usize| if peaks[j] > 0.0 { row(i)[j] / peaks[j] } else { 0.0 };
-        let digits = self.transfer.layout.arrange(|i, j| slice.digit(share(i, j)));
+        let mut digits = vec![0.0; self.transfer.layout.pairs()];
+        dispatch!(Level::new(), _ => {
+            for (i, columns, pairs) in self.transfer.layout.runs() {
+                let weights = row(i)[columns.clone()].iter().zip(&peaks[columns]);
+                for (digit, (weight, &peak)) in digits[pairs].iter_mut().zip(weights) {
+                    *digit = slice.digit(if peak > 0.0 { weight / peak } else { 0.0 });
+                }
+            }
+            self.pairs.program::<MOST_AT_ONCE>(&design.device, &digits, |_, _| ());
+        });
         self.scales.iter_mut().zip(&peaks).for_each(|(it, peak)| *it = peak * slice.significance());
-        dispatch!(Level::new(), _ => self.pairs.program(&design.device, &digits, |_, _| ()));
     }
 
     /// Works out what products see at the design's time: drift, wires, noise and a range.
@@ -105,18 +114,20 @@ impl Tile {
             self.compensation =
                 Some((before / after) as f32).filter(|it| it.is_finite()).unwrap_or(1.0);
         }
-        let variance = device.read_variance(*time_s);
-        for pair in 0..held[0].len() {
-            self.transfer.set_weight(pair, held.map(|side| side[pair]));
-            self.transfer
-                .set_variance(pair, |side| variance(programmed[side][pair], held[side][pair]));
-        }
+        let reading = device.reading(*time_s);
+        dispatch!(Level::new(), _ => {
+            for first in (0..held[0].len()).step_by(WIDE) {
+                let held = [load::<_, WIDE>(held[0], first), load(held[1], first)];
+                self.transfer.set_weights(first, held);
+                self.transfer.set_variances(first, reading, self.pairs.programmed(first), held);
+            }
+        });
         if design.wire_ohms > 0.0 {
             let layout = &self.transfer.layout;
             let wired = |side: usize| through_wires(layout, held[side], design.wire_ohms);
             let (positive, negative) = rayon::join(|| wired(0), || wired(1));
-            for (pair, seen) in positive?.into_iter().zip(negative?).enumerate() {
-                self.transfer.set_weight(pair, seen.into());
+            for (pair, (adds, subtracts)) in positive?.into_iter().zip(negative?).enumerate() {
+                self.transfer.set_weights(pair, [[adds], [subtracts]]);
             }
         }
         if let Some(top_level) = design.driver.top_level().filter(|_| design.is_coarse()) {
@@ -151,7 +162,9 @@ impl Tile {
 
     fn each_weight(&self, mut visit: impl FnMut(usize, usize, f32)) {
         let (layout, weights) = (&self.transfer.layout, self.transfer.weights());
-        layout.positions().enumerate().for_each(|(pair, (i, j))| visit(i, j, weights[pair]));
+        for (i, columns, pairs) in layout.runs() {
+            columns.zip(&weights[pairs]).for_each(|(j, &weight)| visit(i, j, weight));
+        }
     }
 
     /// Adds the weights that its products apply to a matrix that is `width` across.
