@@ -8,7 +8,8 @@ from nonvol._functions import FUNCTIONS
 PATH = Path(__file__).parent / "nonvol" / "_commands.pyi"
 HEAD = """# Written by python/write_stub.py.
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from typing import Any
 
 from ._results import Results, StrPath
 

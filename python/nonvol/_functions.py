@@ -30,6 +30,8 @@ def _parameter(option: dict[str, Any]) -> Parameter:
         return Parameter(name, Parameter.KEYWORD_ONLY, default=False, annotation="bool")
     one = "StrPath" if name == "device" else _TYPES[option["kind"]]
     annotation = f"{one} | Iterable[{one}]" if option["is_list"] else one
+    if option["takes_pairs"]:
+        annotation += " | Mapping[Any, Any]"
     if option["is_required"]:
         return Parameter(name, Parameter.POSITIONAL_OR_KEYWORD, annotation=annotation)
     is_first = option["is_positional"] and option["kind"] != "word"

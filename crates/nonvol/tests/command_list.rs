@@ -24,6 +24,21 @@ fn a_map_gives_what_the_command_line_gives() {
 }
 
 #[test]
+fn a_map_stands_for_a_list_of_pairs() {
+    let folder = Folder::new();
+    folder.write("log.csv", "who,time,state,action\na,1,ill,1\na,2,well,0\na,3,ill,0\n");
+    let (log, output) = (folder.path("log.csv"), folder.path("map.json"));
+    let (columns, rewards) = (json!({"arm": "who"}), json!({"ill": 0, "well": 2.5}));
+    run(
+        "bandit fit",
+        json!({"log": log, "output": output, "columns": columns, "rewards": rewards}),
+    )
+    .unwrap();
+    folder.text("bandit fit log.csv -o typed.json --columns arm=who --rewards ill=0,well=2.5");
+    assert_eq!(folder.read("map.json"), folder.read("typed.json"));
+}
+
+#[test]
 fn wrong_options_are_named() {
     for (command, options, message) in [
         ("bandit play", json!({}), "the commands are demo, record"),

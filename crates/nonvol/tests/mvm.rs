@@ -159,3 +159,19 @@ fn bad_input_is_named_and_leaves_no_output() {
         folder.refuses(&format!("crossbar mvm w.csv x.csv {options}"), 2, message);
     }
 }
+
+#[test]
+fn outlying_weights_bring_advice_that_helps() {
+    let folder = Folder::new();
+    let row = |first: u32| format!("{first}{}\n", ",1".repeat(39));
+    folder.write("w.csv", row(60) + &row(1).repeat(39));
+    folder.write(
+        "x.csv",
+        (0..40).map(|i| ["0", "1", "-1", "1", "-1"][i % 5]).collect::<Vec<_>>().join(","),
+    );
+    let line = "crossbar mvm w.csv x.csv --no-causes";
+    assert!(folder.text(line).contains("Try --column-scales"));
+    assert!(!folder.text(&format!("{line} --column-scales")).contains("Try"));
+    let error = |more| folder.numbers(&format!("{line} {more}"), "rms_error")[0];
+    assert!(error("--column-scales") < error("") / 2.0);
+}

@@ -50,6 +50,7 @@ fn rows_are_those_of_the_command_with_the_grids_values() {
     assert_eq!(column(&sweep, "trace"), ["a.nvt", "a.nvt", "b.nvt", "b.nvt"]);
     assert_eq!(column(&sweep, "scheme")[..2], ["dcw", "fnw32"]);
     assert_eq!(column(&sweep, "grid_scheme")[..2], ["dcw", "FNW32"]);
+    assert!(!folder.read("out/report.html").contains("grid_scheme"));
     assert_eq!(serde_json::from_str::<Value>(&folder.read("out/results.json")).unwrap(), sweep);
     assert_eq!(folder.read("out/results.csv"), folder.text(&format!("{SWEEP} --csv")));
     assert!(

@@ -40,6 +40,8 @@ pub struct Parameter {
     pub kind: Kind,
     /// Whether it takes a list of those.
     pub is_list: bool,
+    /// Whether the items of that list are `key=value`, so that a map serves too.
+    pub takes_pairs: bool,
     /// Whether the command needs it.
     pub is_required: bool,
     /// Whether it has no name on the command line.
@@ -86,6 +88,11 @@ impl Parameter {
             aliases: aliases.iter().map(|alias| alias.replace('-', "_")).collect(),
             kind: kind(argument),
             is_list: matches!(argument.get_action(), ArgAction::Append),
+            takes_pairs: argument
+                .get_value_names()
+                .into_iter()
+                .flatten()
+                .any(|it| it.contains('=')),
             is_required: argument.is_required_set(),
             is_positional: argument.is_positional(),
             help,
@@ -111,7 +118,7 @@ impl Parameter {
     }
 
     /// The text of each item in a value. A single text is split at commas as on the command line,
-    /// but one in a list stays whole.
+    /// but one in a list stays whole. A map gives `key=value` for each of its keys.
     pub(crate) fn items(&self, value: &Value) -> Result<Vec<String>, Error> {
         let text = |item: &Value| match item {
             Value::String(text) => Ok(text.clone()),
@@ -127,6 +134,9 @@ impl Parameter {
             (Value::Null, _) => Ok(Vec::new()),
             (Value::String(text), Some(comma)) => Ok(text.split(comma).map(Into::into).collect()),
             (Value::Array(items), _) if self.is_list => items.iter().map(text).collect(),
+            (Value::Object(pairs), _) if self.takes_pairs => {
+                pairs.iter().map(|(key, item)| Ok(format!("{key}={}", text(item)?))).collect()
+            }
             _ => Ok(vec![text(value)?]),
         }
     }

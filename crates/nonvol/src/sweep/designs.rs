@@ -68,6 +68,13 @@ impl Columns {
                 settings = with;
             }
         }
+        // A device's name says as much as the path of its file in the grid.
+        for named in settings.clone() {
+            let given = format!("grid_{named}");
+            if grouped(rows, &[&named]).len() == grouped(rows, &[&named, &given]).len() {
+                settings.retain(|setting| *setting != given);
+            }
+        }
         let measures =
             rest.into_iter().filter(|key| key != "point" && holds(key, Value::is_number));
         let measures = measures.sorted_by_key(|key| goal(key).unwrap_or(usize::MAX)).collect();

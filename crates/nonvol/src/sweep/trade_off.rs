@@ -64,9 +64,12 @@ fn pareto_front(points: &[(f64, f64)]) -> Vec<usize> {
     front
 }
 
-fn axis(column: &str, values: impl Iterator<Item = f64>) -> Axis {
-    let (least, most) = values.minmax().into_option().unwrap_or_default();
-    if least > 0.0 && most > WIDE * least { Axis::log(column) } else { Axis::linear(column) }
+fn axis(column: &str, mut values: impl Iterator<Item = f64> + Clone) -> Axis {
+    match values.clone().minmax().into_option().unwrap_or_default() {
+        (least, most) if least > 0.0 && most > WIDE * least => Axis::log(column),
+        _ if values.all(|value| value.fract() == 0.0) => Axis::whole(column),
+        _ => Axis::linear(column),
+    }
 }
 
 impl TradeOff {

@@ -48,6 +48,7 @@ pub fn run(options: &Options) -> Result<Results, Error> {
     }
     files.into_iter().try_for_each(Output::commit)?;
     Ok(Results {
+        has_few_large_weights: !options.arrays.column_scales && has_outliers(&weights.values),
         vectors: inputs.values.len() / rows,
         weights: weights.name,
         inputs: inputs.name,
@@ -103,6 +104,13 @@ fn multiply(
         points: points.collect(),
     };
     Ok((record, values))
+}
+
+/// Whether the largest magnitude is over ten times the mean one, which normal weights never are.
+fn has_outliers(weights: &[f32]) -> bool {
+    let add = |(sum, peak): (f64, f32), it: &f32| (sum + f64::from(it.abs()), peak.max(it.abs()));
+    let (sum, peak) = weights.iter().fold((0.0, 0.0), add);
+    f64::from(peak) * weights.len() as f64 > 10.0 * sum
 }
 
 /// The prices of a device and its endurance, with their origins.

@@ -27,6 +27,9 @@ pub struct Results {
     pub results: Vec<Record>,
     /// The figures behind the costs, with their origins.
     pub figures: Vec<Figure>,
+    /// Whether outliers set one scale for the whole matrix.
+    #[serde(skip)]
+    pub(super) has_few_large_weights: bool,
 }
 
 /// The products on one device.
@@ -65,6 +68,8 @@ pub struct Cause {
 
 /// A relative error below this may be only the rounding of single precision.
 pub(super) const NEGLIGIBLE: f64 = 1e-5;
+/// One above this calls for advice.
+const LARGE: f64 = 0.3;
 
 fn percent(residual: &Residual) -> String {
     match residual.relative_error {
@@ -107,8 +112,14 @@ impl Results {
         let meaning = "The error is the rms difference from the exact outputs, over their own rms.";
         let is_layer = rows == columns && !transposed && weights.contains("weight` of ");
         let layer = is_layer.then_some("If these are a PyTorch layer's weights, add --transpose.");
+        let is_swamped =
+            |it: &Record| it.residual.relative_error.is_some_and(|error| error > LARGE);
+        let remedy = (results.iter().any(is_swamped) && self.has_few_large_weights).then_some(
+            "A few large weights set the scale, and leave the rest little of a cell's range. \
+             Try --column-scales, smaller tiles with it, or clipping those weights.",
+        );
         let table = Table::new(title, &header, results.iter().map(row));
-        table.drop_empty().notes([meaning].into_iter().chain(layer))
+        table.drop_empty().notes([meaning].into_iter().chain(layer).chain(remedy))
     }
 
     fn causes(&self) -> Option<Table> {
