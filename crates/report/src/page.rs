@@ -1,7 +1,7 @@
 //! One HTML file that needs no network, script or font.
 
 use crate::{Plot, Table, plot::Figure, printable, table::Cells};
-use minijinja::{Environment, value::Serde};
+use minijinja::{Environment, HtmlEscape, Value, value::Serde};
 use serde::Serialize;
 
 /// Tables and plots, in the order that they are read.
@@ -57,11 +57,24 @@ impl Page {
         }
         let version = env!("CARGO_PKG_VERSION");
         let context = Context { title, version, blocks: &self.blocks };
-        let environment = Environment::new();
+        let mut environment = Environment::new();
+        environment.add_filter("prose", prose);
         // The name's ending is what turns escaping on.
         let template = environment.render_named_str("page.html", TEMPLATE, Serde(&context));
         template.expect("the template is valid")
     }
+}
+
+/// A text as HTML, with what stands between backticks as code.
+fn prose(mut text: &str) -> Value {
+    let mut html = String::new();
+    while let Some((before, rest)) = text.split_once('`')
+        && let Some((code, after)) = rest.split_once('`')
+    {
+        html += &format!("{}<code>{}</code>", HtmlEscape(before), HtmlEscape(code));
+        text = after;
+    }
+    Value::from_safe_string(format!("{html}{}", HtmlEscape(text)))
 }
 
 const TEMPLATE: &str = include_str!("page.html");
@@ -80,6 +93,21 @@ mod tests {
         let html = Page::default().tables([table]).plots([plot]).html(text);
         assert!(!html.contains("<script"));
         assert_eq!(html.matches("&lt;script&gt;&amp;").count(), 13);
+    }
+
+    #[test]
+    fn backticks_in_pairs_mark_code() {
+        let html = Page::default().tables([Table::text("").notes(["<`a<b`>`c"])]).fragment();
+        assert!(html.contains("&lt;<code>a&lt;b</code>&gt;`c"), "{html}");
+    }
+
+    #[test]
+    fn a_scale_of_colours_covers_its_span() {
+        let (axes, scale) =
+            ([Axis::whole(""), Axis::whole("")], Axis::linear("n").spanning(0.0, 9.0));
+        let html =
+            Page::default().plots([Plot::heat("", axes, scale, vec![vec![Some(4.0)]])]).fragment();
+        assert!(html.contains("n: 0<i") && html.contains("</i>9<"), "{html}");
     }
 
     #[test]

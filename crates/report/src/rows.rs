@@ -36,7 +36,7 @@ pub(crate) fn write(report: &Value, out: &mut dyn io::Write) -> io::Result<()> {
         rows.push(row);
     }
     let mut writer = csv::Writer::from_writer(Vec::new());
-    writer.write_record(columns.keys())?;
+    writer.write_record(columns.keys().map(|key| inert(key).into_owned()))?;
     for row in &rows {
         writer.write_record(columns.keys().map(|key| match row.get(key) {
             None | Some(Value::Null) => String::new(),

@@ -16,6 +16,7 @@ pub struct Axis {
     pub(super) label: String,
     scale: Scale,
     pub(super) spell: fn(f64) -> String,
+    pub(super) span: Option<[f64; 2]>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -28,7 +29,7 @@ enum Scale {
 
 impl Axis {
     fn new(label: &str, scale: Scale) -> Self {
-        Self { label: printable(label), scale, spell: number::plain }
+        Self { label: printable(label), scale, spell: number::plain, span: None }
     }
 
     /// An even scale.
@@ -55,6 +56,11 @@ impl Axis {
     /// Writes its numbers in another way, such as with a unit.
     pub fn spelt(self, spell: fn(f64) -> String) -> Self {
         Self { spell, ..self }
+    }
+
+    /// Makes a scale of colours cover at least these values, so that several maps can share it.
+    pub fn spanning(self, low: f64, high: f64) -> Self {
+        Self { span: Some([low, high]), ..self }
     }
 
     pub(super) fn is_log(&self) -> bool {

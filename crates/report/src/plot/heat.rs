@@ -23,7 +23,7 @@ pub(super) struct Ramp {
 }
 
 pub(super) fn draw([x, y]: &[Axis; 2], scale: &Axis, rows: &[Vec<Option<f64>>]) -> Option<Figure> {
-    let values = rows.iter().flatten().flatten().copied();
+    let values = rows.iter().flatten().flatten().chain(scale.span.iter().flatten()).copied();
     let (least, most) = extent(values.filter(|&value| scale.place(value).is_some()))?;
     let reach = most.max(-least);
     let (low, high, stops) =
