@@ -194,6 +194,27 @@ mod tests {
     }
 
     #[test]
+    fn a_device_of_the_other_kind_is_called_so() {
+        let by_name = Digital::load("RRAM").unwrap_err();
+        let by_file = Digital::parse("my.toml", crate::Analog::BUILT_IN[0].1).unwrap_err();
+        for error in [by_name, by_file] {
+            assert!(error.to_string().contains(" is an analog device, for"), "{error}");
+        }
+        let error = crate::Analog::parse("my.toml", PCM).unwrap_err();
+        assert!(error.to_string().contains("this is a memory device"), "{error}");
+    }
+
+    #[test]
+    fn all_missing_keys_are_named_at_once() {
+        let text = "name = 'mine'\nread_latency_ns = 1\nset_latency_ns = 1\nreset_latency_ns = 1\n\
+                    read_energy_pj = 1\nset_energy_pj = 1";
+        assert_eq!(
+            Digital::parse("my.toml", text).unwrap_err().to_string(),
+            "my.toml:1: the file lacks `endurance`, `reset_energy_pj`, `version = 1`"
+        );
+    }
+
+    #[test]
     fn a_file_saved_on_windows_is_the_same_device() {
         let file = tempfile::NamedTempFile::new().unwrap();
         std::fs::write(&file, format!("\u{feff}{}", PCM.replace('\n', "\r\n"))).unwrap();

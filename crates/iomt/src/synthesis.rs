@@ -76,7 +76,7 @@ pub(crate) fn ecg(random: &mut Random) -> Record {
     let signal = digitise("II", 200.0, values);
     let bytes = signal.samples.iter().flat_map(|sample| sample.to_le_bytes()).collect();
     let (header, signals) = ("the generated ECG".into(), vec![signal]);
-    Record { header, files: Vec::new(), rate: ECG_RATE, signals, beats: Some(beats), bytes }
+    Record { header, rate: ECG_RATE, signals, beats: Some(beats), bytes }
 }
 
 /// Arterial pressure in mmHg: for each beat a systolic rise, a dicrotic wave and a slow fall.

@@ -2,12 +2,15 @@
 
 use crate::commands::{self, GROUPS};
 use crate::{Error, threads};
+use clap::error::{ContextKind, ContextValue, ErrorKind as Misuse};
 use clap::{Arg, ArgMatches, CommandFactory, FromArgMatches, Parser, value_parser};
 use clap_complete::Shell;
 use itertools::Itertools;
 use nonvol_report::{Format, printable};
+use std::error::Error as _;
 use std::ffi::OsString;
 use std::io::{self, ErrorKind, Write};
+use std::num::{ParseFloatError, ParseIntError};
 use std::path::PathBuf;
 use std::sync::OnceLock;
 
@@ -59,6 +62,24 @@ fn parser() -> clap::Command {
     menu(Common::command()).subcommands(by_word).subcommand(completions)
 }
 
+/// Adds advice on two common slips: a unit after a plain number, and a program without `--`.
+fn with_tip(mut error: clap::Error, words: &[OsString]) -> clap::Error {
+    let parser = parser();
+    let command = words.iter().skip(1).find_map(|word| parser.find_subcommand(word));
+    let takes_program = command.is_some_and(|it| it.get_positionals().any(Arg::is_last_set));
+    let is_misspelt = error.get(ContextKind::SuggestedArg).is_some();
+    let tip = match error.source() {
+        Some(cause) if cause.is::<ParseFloatError>() => "write a plain number, such as 0.01 or 1e6",
+        Some(cause) if cause.is::<ParseIntError>() => "write a whole number, such as 1000000",
+        _ if error.kind() == Misuse::UnknownArgument && takes_program && !is_misspelt => {
+            "a program and its arguments come last, after --, as in -- gzip -k notes.txt"
+        }
+        _ => return error,
+    };
+    error.insert(ContextKind::Suggested, ContextValue::StyledStrs(vec![tip.into()]));
+    error
+}
+
 /// A closed pipe is no error: its reader has seen enough.
 fn printed(outcome: io::Result<()>) -> Result<(), Error> {
     match outcome {
@@ -84,7 +105,7 @@ fn run(common: Common, mut matches: &ArgMatches) -> Result<u8, Error> {
     }
 
     let pool = rayon::ThreadPoolBuilder::new().num_threads(common.threads.map_or(0, usize::from));
-    pool.use_current_thread().build_global().map_err(|error| Error::Input(error.to_string()))?;
+    pool.use_current_thread().build_global().map_err(threads::unstarted)?;
     let format = match (common.json, common.csv) {
         (true, _) => Format::Json,
         (_, true) => Format::Csv,
@@ -106,7 +127,8 @@ fn run(common: Common, mut matches: &ArgMatches) -> Result<u8, Error> {
 ///
 /// It sets up `rayon`'s global pool, so a process can call it once.
 pub fn main(words: impl IntoIterator<Item = OsString>) -> u8 {
-    let parsed = parser().try_get_matches_from(words);
+    let words = Vec::from_iter(words);
+    let parsed = parser().try_get_matches_from(&words).map_err(|error| with_tip(error, &words));
     let parsed = parsed.and_then(|matches| Ok((Common::from_arg_matches(&matches)?, matches)));
     // With standard error closed, the status is all that can be said.
     match parsed.map(|(common, matches)| run(common, &matches)) {

@@ -4,7 +4,7 @@ use crate::record::{self, Recorder};
 use crate::{Error, names, progress};
 use indicatif::ProgressBar;
 use nonvol_codec::{schemes::Settings, syndrome::Tables};
-use nonvol_device::read_text;
+use nonvol_device::{check_length, read_text};
 use nonvol_memory::workload::Model;
 use nonvol_report::printable;
 use nonvol_trace::{Dialect, Reader, record::Ending, record::Text};
@@ -49,6 +49,11 @@ impl<'a> Source<'a> {
         paths.iter().map(source).collect()
     }
 
+    /// The source at one path, in the format of this name if there is one.
+    pub fn one(path: &'a PathBuf, format: &Option<String>) -> Result<Self, Error> {
+        Ok(Self::in_format(&Self::all(std::slice::from_ref(path))?, format)?[0])
+    }
+
     /// The sources at these paths, and then the recorder's program if it has one.
     pub fn with_program(paths: &'a [PathBuf], recorder: &'a Recorder) -> Result<Vec<Self>, Error> {
         recorder.check()?;
@@ -90,9 +95,7 @@ impl<'a> Source<'a> {
 
     fn bytes(self) -> Option<u64> {
         match self {
-            Self::File(path, _) => {
-                fs::metadata(path).ok().filter(|file| file.is_file()).map(|file| file.len())
-            }
+            Self::File(path, _) => length(path),
             Self::StandardInput(_) | Self::Program(_) => None,
             Self::BuiltIn(_, bytes) => Some(bytes.len() as u64),
         }
@@ -170,13 +173,33 @@ pub(crate) fn open(path: &Path) -> Result<(&Path, Box<dyn Read>), Error> {
     })
 }
 
+/// The same, but a file of more than `most_mib` MiB is refused unread.
+fn open_within(path: &Path, most_mib: u64) -> Result<(&Path, Box<dyn Read>), Error> {
+    let known = length(path).filter(|_| !is_standard_input(path));
+    check_length(known.unwrap_or(0), most_mib).map_err(Error::in_file(path))?;
+    open(path)
+}
+
+/// The bytes of a plain file.
+fn length(path: &Path) -> Option<u64> {
+    fs::metadata(path).ok().filter(|file| file.is_file()).map(|file| file.len())
+}
+
+/// All of a file of at most `most_mib` MiB, or of standard input, after its name.
+pub(crate) fn contents(path: &Path, most_mib: u64) -> Result<(&Path, Vec<u8>), Error> {
+    let ((name, input), mut bytes) = (open_within(path, most_mib)?, Vec::new());
+    let read = input.take((most_mib << 20) + 1).read_to_end(&mut bytes);
+    read.and_then(|read| check_length(read as u64, most_mib)).map_err(Error::in_file(name))?;
+    Ok((name, bytes))
+}
+
 /// Parses a text file of at most `most_mib` MiB, or standard input. Any error names the file.
 pub(crate) fn parse<T, E: Display>(
     path: &Path,
     most_mib: u64,
     parse: impl FnOnce(&str) -> Result<T, E>,
 ) -> Result<T, Error> {
-    let (name, input) = open(path)?;
+    let (name, input) = open_within(path, most_mib)?;
     parse(&read_text(input, most_mib).map_err(Error::in_file(name))?).map_err(Error::in_file(name))
 }
 
@@ -186,7 +209,7 @@ pub(crate) fn stream<T>(
     read: impl FnOnce(&str, &mut dyn Read) -> Result<T, Error>,
 ) -> Result<T, Error> {
     let (name, input) = open(path)?;
-    let bar = progress::bar("Reading", Source::File(path, None).bytes());
+    let bar = progress::bar("Reading", length(path));
     read(&name.display().to_string(), &mut bar.wrap_read(input))
 }
 

@@ -2,7 +2,7 @@
 
 use crate::{Error, progress};
 use nonvol_interrupt::{Interrupt, Interrupted};
-use rayon::{ThreadPool, ThreadPoolBuilder};
+use rayon::{ThreadPool, ThreadPoolBuildError, ThreadPoolBuilder};
 use std::panic::{self, AssertUnwindSafe};
 
 /// The most threads that can be asked for.
@@ -17,7 +17,11 @@ pub fn pool(threads: usize, interrupt: Interrupt, is_quiet: bool) -> Result<Thre
         interrupt.obey();
         progress::hide(is_quiet);
     });
-    builder.build().map_err(|error| Error::Input(error.to_string()))
+    builder.build().map_err(unstarted)
+}
+
+pub(crate) fn unstarted(cause: ThreadPoolBuildError) -> Error {
+    Error::Input(format!("the threads cannot start; try fewer with --threads: {cause}"))
 }
 
 /// What some work gives, or a message if it panics. An interrupt passes through.

@@ -114,6 +114,13 @@ fn what_is_missing_or_unclear_is_asked_for() {
         ("5,2\n3,x\n", "--unit uS", 1, "row 2, column `2`: `x` is not a number"),
         ("-1\n0\n1\n", "--unit uS", 1, "is the unit right?"),
         ("g_us\n1\n", "", 1, "no cell has two readings"),
+        ("cycle,g_us\n1,1\n2,2\n", "", 1, "if it counts pulses, give --pulse-column cycle"),
+        (
+            "time_d,g_us\n0,1\n1e308,2\n",
+            "",
+            1,
+            "row 3, column `g_us`: its pulse number or its time",
+        ),
         ("time_s,g_us\n0,1\n0,2\n", "", 1, "two readings at 0 s; --cell-column"),
         ("time_s,g_us\n0,1\n1,2\n", "", 1, "their range must be given"),
         ("direction,g_us\nset,9\nset,5\n", "", 1, "set pulses do not raise"),
@@ -123,4 +130,11 @@ fn what_is_missing_or_unclear_is_asked_for() {
         folder.refuses(&format!("crossbar fit data.csv -o x.toml {options}"), status, message);
     }
     folder.refuses("crossbar fit data.csv -o data.csv", 2, "would be overwritten");
+}
+
+#[test]
+fn a_column_that_an_option_names_loses_its_usual_role() {
+    let (folder, rows) = (Folder::new(), "1,10\n2,14\n4,20\n5,22\n");
+    let named = fit(&folder, &format!("cycle,g_us\n{rows}"), "--pulse-column cycle");
+    assert_eq!(named, fit(&folder, &format!("pulse,g_us\n{rows}"), ""));
 }

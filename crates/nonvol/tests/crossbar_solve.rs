@@ -34,9 +34,10 @@ fn a_bad_case_is_refused_with_its_cause() {
         ("3e-4", "-3e-4", "`conductance_s[1][0]` must be a finite number, zero or more"),
         ("[[1e-4, 2e-4], [3e-4, 4e-4]]", "[]", "`conductance_s` is 0 by 0"),
         ("0.2, 0.1", "", "`voltage_v` has 0 values, and the array has 2 rows"),
-        ("0.2", "null", "`voltage_v` must be a list of numbers"),
-        ("wire_ohm", "wire_ohms", "unknown field `wire_ohms`"),
-        ("100", "NaN", "expected value at line 1"),
+        ("0.2", "null", "`voltage_v` cannot be read: it must be a list of numbers"),
+        ("wire_ohm", "wire_ohms", "`wire_ohms` cannot be read: unknown field"),
+        ("100", "NaN", "`wire_ohm` cannot be read: expected value at line 1"),
+        ("3e-4", "\"3e-4\"", "`conductance_s[1][0]` cannot be read: invalid type: string"),
     ] {
         folder.write("case.json", CASE.replace(from, to));
         folder.refuses("crossbar solve case.json", 1, &format!("case.json: {message}"));

@@ -114,6 +114,16 @@ fn the_report_gives_the_error_of_the_saved_outputs_its_cause_and_the_clips() {
 }
 
 #[test]
+fn one_column_is_one_vector() {
+    let folder = folder();
+    folder.write("column.csv", "x\n1\n-2\n");
+    assert_eq!(ideal(&folder, "w.csv column.csv"), "-7.0,-14.0,-2.0\n");
+    // Weights with one row take each number as a vector.
+    folder.write("row.csv", "2,4\n");
+    assert_eq!(ideal(&folder, "row.csv column.csv"), "2.0,4.0\n-4.0,-8.0\n");
+}
+
+#[test]
 fn bad_input_is_named_and_leaves_no_output() {
     let (folder, single) = (folder(), f32::to_le_bytes);
     let nan = bytes(&[0.0, 0.0, 0.0, 0.0, f32::NAN, 0.0], single);

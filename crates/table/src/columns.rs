@@ -30,8 +30,27 @@ impl Columns {
 
     /// The place of a role's column, which must be there.
     pub fn require(&self, table: &Table, role: &str) -> Result<usize, Error> {
-        let hint = |error| Error(format!("{error}. Name it with --columns {role}=HEADING"));
-        table.require(self.heading(role)).map_err(hint)
+        self.require_all(table, [role]).map(|[place]| place)
+    }
+
+    /// The same for several roles. The error names all that are missing.
+    pub fn require_all<const N: usize>(
+        &self,
+        table: &Table,
+        roles: [&str; N],
+    ) -> Result<[usize; N], Error> {
+        let is_missing = |role: &&&str| table.column(self.heading(role)).is_none();
+        let hint = |error| {
+            let missing = roles.iter().filter(is_missing).map(|role| format!("{role}=HEADING"));
+            let missing: Vec<_> = missing.collect();
+            let them = if missing.len() > 1 { "the missing ones" } else { "it" };
+            Error(format!("{error}. Name {them} with --columns {}", missing.join(",")))
+        };
+        let mut places = [0; N];
+        for (place, role) in places.iter_mut().zip(roles) {
+            *place = table.require(self.heading(role)).map_err(hint)?;
+        }
+        Ok(places)
     }
 
     /// The place of a role's column, which may be missing unless the user has named it.

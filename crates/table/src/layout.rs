@@ -2,6 +2,7 @@
 
 use crate::number::Mark;
 use crate::records::{Records, content};
+use rustc_hash::FxHashSet;
 
 /// The rows among which the header is looked for.
 const HEADER_ROWS: usize = 100;
@@ -71,14 +72,18 @@ impl Layout {
 
     fn find(head: &[u8], separator: u8, line_end: u8, known: Option<&[&str]>) -> Option<Self> {
         let mut records = Records::new(head, separator, line_end);
+        let known: Option<Vec<_>> =
+            known.map(|known| known.iter().map(|name| name.trim().to_lowercase()).collect());
         let rows = std::iter::from_fn(|| {
             records.advance().ok().filter(|&more| more)?;
             let mut columns: Vec<String> =
                 records.cells().iter().map(|cell| content(cell).into()).collect();
             columns
                 .truncate(columns.iter().rposition(|name| !name.is_empty()).map_or(0, |i| i + 1));
-            let is_there = |name: &&&str| columns.iter().any(|column| is_named(column, name));
-            let named = known.map(|known| known.iter().filter(is_there).count());
+            let named = known.as_ref().map(|known| {
+                let names: FxHashSet<_> = columns.iter().map(|name| name.to_lowercase()).collect();
+                known.iter().filter(|name| !name.is_empty() && names.contains(*name)).count()
+            });
             let known = named.unwrap_or_else(|| crate::headless::numbers(&columns));
             let (header_row, mark, is_sheet) = (records.row(), None, false);
             Some(Self { separator, line_end, header_row, columns, known, mark, is_sheet })

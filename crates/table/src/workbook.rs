@@ -4,10 +4,14 @@ use crate::layout::{Layout, NO_HEADER};
 use calamine::{DataRef, Reader, SheetType, SheetVisible, Xlsx};
 use std::error::Error;
 use std::io::{Cursor, Read, Write};
+use zip::{ZipArchive, result::ZipResult};
 
 /// The most bytes of a workbook, and of the text of one of its sheets.
 const LONGEST: usize = 256 << 20;
 const TOO_LONG: &str = "a workbook or a sheet holds at most 256 MiB; save the table as CSV";
+/// The most bytes that its parts unpack to. None can give more than it claims.
+const LONGEST_UNPACKED: u64 = 1 << 30;
+const TOO_PACKED: &str = "a workbook unpacks to at most 1 GiB; save the table as CSV";
 
 /// Whether a file starts as a zip archive does, or as Excel's older and encrypted files do.
 pub(crate) fn is_one(head: &[u8]) -> bool {
@@ -22,6 +26,9 @@ pub(crate) fn sheet(
     let mut bytes = Vec::new();
     if file.take(LONGEST as u64 + 1).read_to_end(&mut bytes)? > LONGEST {
         return Err(TOO_LONG.into());
+    }
+    if unpacked(&bytes).is_ok_and(|size| size > LONGEST_UNPACKED) {
+        return Err(TOO_PACKED.into());
     }
     let mut workbook = Xlsx::new(Cursor::new(bytes))
         .map_err(|cause| format!("not an xlsx workbook ({cause}); save it as xlsx or CSV"))?;
@@ -45,6 +52,12 @@ pub(crate) fn sheet(
         )
         .into()),
     }
+}
+
+fn unpacked(workbook: &[u8]) -> ZipResult<u64> {
+    let parts = ZipArchive::new(Cursor::new(workbook))?;
+    let add = |sum: u64, part| Ok(sum.saturating_add(parts.by_index_data(part)?.size()));
+    (0..parts.len()).try_fold(0, add)
 }
 
 fn text(workbook: &mut Xlsx<Cursor<Vec<u8>>>, sheet: &str) -> Result<Vec<u8>, Box<dyn Error>> {

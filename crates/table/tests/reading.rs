@@ -1,6 +1,6 @@
 //! One table as people save it, and tables that must be refused.
 
-use nonvol_table::{Error, Table};
+use nonvol_table::{Columns, Error, Table};
 
 fn read(bytes: impl AsRef<[u8]>) -> Result<Vec<(String, Option<f64>)>, Error> {
     let mut table = Table::new("t", bytes.as_ref(), &["arm", "reward"])?;
@@ -62,6 +62,18 @@ fn an_error_names_the_row_the_column_and_the_cause() {
         let error = read(file).unwrap_err().to_string();
         assert!(error.starts_with(message), "{error}");
     }
+}
+
+#[test]
+fn all_missing_columns_are_asked_for_at_once() {
+    let columns = Columns::new(&["arm", "time", "state"], &["time=Week".into()]).unwrap();
+    let table = columns.open("t", "id,week,status\n".as_bytes()).unwrap();
+    assert_eq!(columns.require_all(&table, ["time"]).unwrap(), [1]);
+    let error = columns.require_all(&table, ["arm", "time", "state"]).unwrap_err().to_string();
+    assert!(
+        error.ends_with("the missing ones with --columns arm=HEADING,state=HEADING"),
+        "{error}"
+    );
 }
 
 #[test]

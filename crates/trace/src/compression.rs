@@ -1,7 +1,12 @@
 //! The archives that a trace may be wrapped in.
 
+use liblzma::stream::{CONCATENATED, Stream};
 use std::io::{self, BufReader, Cursor, Read, Write};
 use std::path::Path;
+
+/// The most memory that an xz archive may ask for. One from `xz -9` takes 65 MiB. Zstandard's own
+/// limit is 128 MiB.
+const XZ_MEMORY: u64 = 512 << 20;
 
 /// How a trace's text is compressed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -53,10 +58,13 @@ impl Compression {
             [0x1f, 0x8b, ..] => {
                 (Self::Gzip, Box::new(flate2::bufread::MultiGzDecoder::new(buffered(whole))))
             }
-            [0xfd, b'7', b'z', b'X'] => (
-                Self::Xz,
-                Box::new(liblzma::bufread::XzDecoder::new_multi_decoder(buffered(whole))),
-            ),
+            [0xfd, b'7', b'z', b'X'] => {
+                let stream = Stream::new_stream_decoder(XZ_MEMORY, CONCATENATED)?;
+                (
+                    Self::Xz,
+                    Box::new(liblzma::bufread::XzDecoder::new_stream(buffered(whole), stream)),
+                )
+            }
             _ => (Self::None, Box::new(whole)),
         })
     }

@@ -64,6 +64,7 @@ impl Packets {
 
     fn message<M: Message + Default>(&mut self) -> Result<Option<M>, String> {
         if !self.exhausted && self.buffer.len() - self.at < LONGEST {
+            nonvol_interrupt::check();
             self.buffer.drain(..std::mem::take(&mut self.at));
             let read = self.input.by_ref().take(4 * LONGEST as u64).read_to_end(&mut self.buffer);
             self.exhausted = read.map_err(|error| failure(self.compression, &error))? < 4 * LONGEST;

@@ -167,7 +167,6 @@ impl Reader {
     }
 
     fn refill(&mut self) -> Result<(), Error> {
-        nonvol_interrupt::check();
         self.requests.clear();
         if !self.failed
             && let Err(cause) = self.decode()
@@ -188,6 +187,7 @@ impl Reader {
             }
             Decoder::Text { blocks, block, parser } => {
                 while self.requests.is_empty() {
+                    nonvol_interrupt::check();
                     match &block.next {
                         Next::More => blocks.advance(block),
                         Next::End => break,
@@ -214,8 +214,12 @@ impl Reader {
 
 /// Why the bytes of a trace could not be read.
 pub(crate) fn failure(compression: Compression, error: &io::Error) -> String {
+    // Both libraries say so in words alone.
+    let is_greedy = error.to_string().contains("memory");
+    let fault =
+        if is_greedy { "has too large a window; unpack it first" } else { "is cut off or damaged" };
     match compression {
         Compression::None => error.to_string(),
-        archive => format!("the {} archive is cut off or damaged: {error}", archive.name()),
+        archive => format!("the {} archive {fault}: {error}", archive.name()),
     }
 }

@@ -67,8 +67,6 @@ impl Signal {
 pub struct Record {
     /// The path of its header.
     pub header: PathBuf,
-    /// The paths of all its files, with that of the annotations even if there are none.
-    pub files: Vec<PathBuf>,
     /// Samples per second.
     pub rate: f64,
     /// Its signals, whose checksums held.
@@ -85,37 +83,23 @@ const OTHERS: [&str; 9] = ["PAP", "CVP", "ICP", "RESP", "PLETH", "PPG", "SpO", "
 impl Record {
     /// Reads the record that `path` names, with or without an ending such as `.hea` or `.dat`.
     pub fn open(path: &Path) -> Result<Self, Error> {
-        let ends_in = |ending| path.extension().is_some_and(|own| own.eq_ignore_ascii_case(ending));
-        let header = if ends_in("hea") {
-            path.into()
-        } else if ends_in("dat") || ends_in("atr") {
-            path.with_extension("hea")
-        } else {
-            let mut name = path.as_os_str().to_owned();
-            name.push(".hea");
-            PathBuf::from(name)
-        };
-        let text =
-            File::open(&header).and_then(|file| nonvol_device::read_text(file, LONGEST_HEADER));
-        let Header { rate, length, entries } = header::parse(
-            &text.map_err(|cause| Error::new(&header, cause))?,
-        )
-        .map_err(|(line, cause)| Error { place: format!("{}:{line}", header.display()), cause })?;
+        let header = header_path(path);
+        let Header { rate, length, entries } = read_header(&header)?;
+        let groups: Vec<_> = entries.chunk_by(|a, b| a.file == b.file).collect();
+        let file_of = |group: &[Entry]| header.with_file_name(&group[0].file);
+        groups.iter().try_fold(0, |before, group| size_after(before, &file_of(group)))?;
 
         let (mut signals, mut bytes) = (Vec::new(), Vec::new());
-        for group in entries.chunk_by(|a: &Entry, b| a.file == b.file) {
-            let file = header.with_file_name(&group[0].file);
-            let content = read(&file, MOST_BYTES - bytes.len() as u64)?;
-            signals.extend(
-                samples::decode(&content, group, length)
-                    .map_err(|cause| Error::new(&file, cause))?,
-            );
+        for group in groups {
+            let file = file_of(group);
+            let content = read(&file)?;
+            let decoded = samples::decode(&content, group, length);
+            signals.extend(decoded.map_err(|cause| Error::new(&file, cause))?);
             bytes.extend(content);
         }
         let notes = header.with_extension("atr");
         let beats = notes.exists().then(|| {
-            annotations::beats(&read(&notes, MOST_BYTES)?, rate)
-                .map_err(|cause| Error::new(&notes, cause))
+            annotations::beats(&read(&notes)?, rate).map_err(|cause| Error::new(&notes, cause))
         });
         let beats = beats.transpose()?;
 
@@ -124,9 +108,15 @@ impl Record {
         if ends.any(|seconds| seconds > MOST_DAYS * 86_400.0) {
             return Err(Error::new(&header, format!("the record lasts over {MOST_DAYS} days")));
         }
-        let signal_files = entries.iter().map(|entry| header.with_file_name(&entry.file));
-        let files = [header.clone(), notes].into_iter().chain(signal_files).collect();
-        Ok(Self { header, files, rate, signals, beats, bytes })
+        Ok(Self { header, rate, signals, beats, bytes })
+    }
+
+    /// The files that [`Self::open`] would read, with that of the annotations even if there are none.
+    pub fn files(path: &Path) -> Vec<PathBuf> {
+        let header = header_path(path);
+        let entries = read_header(&header).map(|header| header.entries).unwrap_or_default();
+        let signals = entries.iter().map(|entry| header.with_file_name(&entry.file));
+        [header.clone(), header.with_extension("atr")].into_iter().chain(signals).collect()
     }
 
     /// The first signal whose label does not say that it is something other than an ECG.
@@ -142,16 +132,37 @@ impl Record {
     }
 }
 
-fn read(path: &Path, most_bytes: u64) -> Result<Vec<u8>, Error> {
+fn header_path(record: &Path) -> PathBuf {
+    let ends_in = |ending| record.extension().is_some_and(|own| own.eq_ignore_ascii_case(ending));
+    if ends_in("hea") {
+        record.into()
+    } else if ends_in("dat") || ends_in("atr") {
+        record.with_extension("hea")
+    } else {
+        let mut name = record.as_os_str().to_owned();
+        name.push(".hea");
+        name.into()
+    }
+}
+
+fn read_header(path: &Path) -> Result<Header, Error> {
+    let text = File::open(path).and_then(|file| nonvol_device::read_text(file, LONGEST_HEADER));
+    header::parse(&text.map_err(|cause| Error::new(path, cause))?)
+        .map_err(|(line, cause)| Error { place: format!("{}:{line}", path.display()), cause })
+}
+
+/// The bytes of a plain file and of those `before` it, which must not be too many.
+fn size_after(before: u64, path: &Path) -> Result<u64, Error> {
     let found = fs::metadata(path).map_err(|cause| Error::new(path, cause))?;
-    if !found.is_file() {
-        return Err(Error::new(path, "this is not a plain file"));
-    }
-    if found.len() > most_bytes {
-        return Err(Error::new(
-            path,
-            format!("a record may hold at most {} GiB", MOST_BYTES >> 30),
-        ));
-    }
+    let fault = match before + found.len() {
+        _ if !found.is_file() => "this is not a plain file".into(),
+        size @ ..=MOST_BYTES => return Ok(size),
+        _ => format!("a record may hold at most {} GiB", MOST_BYTES >> 30),
+    };
+    Err(Error::new(path, fault))
+}
+
+fn read(path: &Path) -> Result<Vec<u8>, Error> {
+    size_after(0, path)?;
     fs::read(path).map_err(|cause| Error::new(path, cause))
 }

@@ -2,6 +2,7 @@
 
 use crate::{Command, Error, input, progress};
 use nonvol_crossbar::Wired;
+use nonvol_device::parse_json;
 use nonvol_report::plot::{Axis, Mark, Series};
 use nonvol_report::{Page, Plot, Report, Table, number};
 use serde::{Deserialize, Serialize, de::IgnoredAny};
@@ -24,7 +25,7 @@ pub struct Options {
 
 /// One vector or several.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(untagged, expecting = "`voltage_v` must be a list of numbers, or a list of such lists")]
+#[serde(untagged, expecting = "it must be a list of numbers, or a list of such lists")]
 pub enum Vectors {
     /// A list of numbers.
     One(Vec<f64>),
@@ -80,7 +81,7 @@ pub struct Record {
 pub fn run(options: &Options) -> Result<Results, Error> {
     input::parse(&options.case, LONGEST_CASE, |text| {
         let _spinner = progress::spinner("Solving");
-        solve(options.case.display().to_string(), &serde_json::from_str(text)?)
+        solve(options.case.display().to_string(), &parse_json(text)?)
     })
 }
 

@@ -47,9 +47,8 @@ impl Signals {
         Ok(self.wfdb.as_deref().map(Record::open).transpose()?)
     }
 
-    /// The record's files. One that does not open gives no result that could go stale.
     fn files(&self) -> Vec<PathBuf> {
-        self.open().ok().flatten().map(|record| record.files).unwrap_or_default()
+        self.wfdb.as_deref().map(Record::files).unwrap_or_default()
     }
 
     /// The words that run a program on these signals in a process of its own.

@@ -48,8 +48,7 @@ pub struct Converted {
 
 /// Writes the new trace, which only its owner may read.
 pub fn run(options: &Options) -> Result<Converted, Error> {
-    let source =
-        Source::in_format(&Source::all(std::slice::from_ref(&options.input))?, &options.format)?[0];
+    let source = Source::one(&options.input, &options.format)?;
     let mut output = Output::create(&options.output, options.inputs(), Access::Owner)?;
     let (compression, failed) =
         (Compression::of_name(&options.output), Error::in_file(&options.output));

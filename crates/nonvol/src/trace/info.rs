@@ -46,8 +46,7 @@ pub struct Info {
 
 /// Reads the whole trace.
 pub fn run(options: &Options) -> Result<Info, Error> {
-    let source =
-        Source::in_format(&Source::all(std::slice::from_ref(&options.trace))?, &options.format)?[0];
+    let source = Source::one(&options.trace, &options.format)?;
     source.read("Reading", |trace| {
         // For each page, one bit for each line that is written.
         let mut pages = FxHashMap::<u64, u64>::default();

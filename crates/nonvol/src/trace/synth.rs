@@ -77,7 +77,7 @@ impl Default for Options {
 pub fn run(options: &Options) -> Result<Converted, Error> {
     let &Options { requests, write_share, exponent, gap, seed, footprint: Bytes(bytes), .. } =
         options;
-    Error::unless((1..=1 << 40).contains(&requests), "requests", "from 1 to 1e12")?;
+    Error::unless((1..=1_000_000_000_000).contains(&requests), "requests", "from 1 to 1e12")?;
     Error::unless((0.0..=1.0).contains(&write_share), "write-share", "from 0 to 1")?;
     Error::unless((64..=64 << 30).contains(&bytes), "footprint", "from 64B to 64GiB")?;
     Error::unless((0.0..=100.0).contains(&exponent), "exponent", "from 0 to 100")?;

@@ -27,13 +27,13 @@ impl<'a> Keys<'a> {
         let lines = text.lines().flat_map(|line| line.split('\r'));
         for (line, text) in (1..).zip(lines) {
             let text = text.split([';', '#']).next().unwrap_or_default();
-            let words = text.split(|c: char| c.is_whitespace() || c == '=');
-            let mut words = words.filter(|word| !word.is_empty());
+            let is_gap = |c: char| c.is_whitespace() || c == '=';
+            let mut words = text.split(is_gap).filter(|word| !word.is_empty());
             let Some(key) = words.next() else { continue };
             let (value, unit) = (words.next().unwrap_or_default(), words.next());
             // A unit may stand apart from its number.
             let value = match unit.filter(|unit| unit_ns(unit).is_some()) {
-                Some(_) => text.trim_start()[key.len()..].trim().trim_start_matches('=').trim(),
+                Some(_) => text.trim_start_matches(is_gap)[key.len()..].trim_matches(is_gap),
                 None => value,
             };
             if text.contains('=') || value.contains(char::is_whitespace) {
@@ -163,4 +163,16 @@ impl<'a> Keys<'a> {
 fn unit_ns(unit: &str) -> Option<f64> {
     let units = [("ns", 1.0), ("us", 1e3), ("ms", 1e6)];
     Some(units.iter().find(|(name, _)| name.eq_ignore_ascii_case(unit))?.1)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_value_with_a_unit_is_found_after_any_key() {
+        for (line, key) in [("tRCD = 5 ns", "tRCD"), ("=é 5 ns", "é"), (" = tRP=5 ns ;", "tRP")] {
+            assert_eq!(Keys::new(line).text(key), Some("5 ns"), "{line}");
+        }
+    }
 }

@@ -7,6 +7,7 @@ use crate::Error;
 use itertools::Itertools;
 use nonvol_crossbar::fit::Direction;
 use nonvol_table::Table;
+use rustc_hash::FxHashSet;
 
 /// What tells one reading of a cell from the next.
 #[derive(Clone, Copy)]
@@ -40,11 +41,7 @@ pub(super) struct Columns {
 impl Columns {
     /// The names by which a header is recognised.
     pub fn known(options: &Options) -> Vec<&str> {
-        let Options { pulse_column, time_column, direction_column, .. } = options;
-        let chosen = options.cell_column.iter().chain(&options.value_column);
-        let chosen =
-            chosen.chain([pulse_column, time_column, direction_column].into_iter().flatten());
-        chosen.map(String::as_str).chain(Role::NAMES.map(|(name, _)| name)).collect()
+        options.columns().chain(Role::NAMES.map(|(name, _)| name)).collect()
     }
 
     /// Columns without names, each of which is one cell's readings.
@@ -60,9 +57,12 @@ impl Columns {
         let is_reading = |name: &&String| name.parse::<f64>().is_ok_and(|it| it.fract() != 0.0);
         let mut headings = names.iter().map(|name| Heading::new(name)).collect_vec();
         let chosen = |names: &[String]| names.iter().map(|name| table.require(name)).try_collect();
+        // A column that an option names has no other role.
+        let named = options.columns().filter_map(|name| table.column(name)).collect_vec();
         let find = |role, names: &[String]| -> Result<Vec<usize>, nonvol_table::Error> {
+            let usual = headings.iter().positions(|it| it.role() == Some(role));
             match names {
-                [] => Ok(headings.iter().positions(|it| it.role() == Some(role)).collect()),
+                [] => Ok(usual.filter(|at| !named.contains(at)).collect()),
                 _ => chosen(names),
             }
         };
@@ -70,7 +70,7 @@ impl Columns {
         let pulse = find(Role::Pulse, options.pulse_column.as_slice())?;
         let time = find(Role::Time, options.time_column.as_slice())?;
         let direction = find(Role::Direction, options.direction_column.as_slice())?;
-        let taken = [&cell[..], &pulse, &time, &direction].concat();
+        let taken = FxHashSet::from_iter([&cell[..], &pulse, &time, &direction].concat());
         let is_free = |&at: &usize| !names[at].is_empty() && !taken.contains(&at);
         let free = (0..names.len()).filter(is_free).collect_vec();
 
@@ -155,6 +155,13 @@ fn readings_among(
 }
 
 impl Options {
+    /// The names of all the columns that are given a role.
+    fn columns(&self) -> impl Iterator<Item = &str> {
+        let single = [&self.pulse_column, &self.time_column, &self.direction_column];
+        let lists = self.cell_column.iter().chain(&self.value_column);
+        lists.chain(single.into_iter().flatten()).map(String::as_str)
+    }
+
     /// The unit of readings at a place, which may state one.
     pub(super) fn unit_of(&self, place: &str, stated: Option<Unit>) -> Result<Unit, Error> {
         let given = self.unit.as_deref().map(|name| (Unit::named(name), name));

@@ -14,6 +14,8 @@ use serde::Serialize;
 const TITLE_ROWS: usize = 100;
 /// The fewest probabilities by which a table of quantiles is recognised.
 const FEWEST_QUANTILES: usize = 5;
+/// The largest pulse number, and the largest time in seconds, so that sums of them stay finite.
+const LATEST: f64 = 1e15;
 
 /// What a file was read as.
 #[derive(Clone, Debug, Serialize)]
@@ -199,8 +201,13 @@ fn read_cells(
         for (offset, &Values { at, unit, time_s, direction }) in columns.values.iter().enumerate() {
             let Some(reading) = row.number(at)? else { continue };
             let us = unit.microsiemens(reading, volts.unwrap_or(1.0));
+            let pulse = time_s.filter(|_| is_wide).unwrap_or(place);
+            if !(-LATEST..=LATEST).contains(&pulse) {
+                let fault = format!("its pulse number or its time in seconds is past ±{LATEST:e}");
+                return Err(row.error(at, fault).into());
+            }
             series[*first + offset % per_cell].push(PulseReading {
-                pulse: time_s.filter(|_| is_wide).unwrap_or(place),
+                pulse,
                 conductance_us: us.map_err(|fault| row.error(at, fault))?,
                 direction: pulsed.or(direction),
             });
@@ -209,7 +216,16 @@ fn read_cells(
 
     series.retain(|readings| readings.len() > 1);
     if series.is_empty() {
-        return Err(Error::Input(format!("{file}: no cell has two readings")));
+        let counter = columns.cell.last().filter(|_| matches!(columns.progress, Progress::Rows));
+        let advice = counter.filter(|_| cells.len() > 1).map(|&at| {
+            let name = &table.columns()[at];
+            format!(
+                ", since `{name}` is taken to tell cells or runs apart; if it counts pulses, give \
+                 --pulse-column {name}"
+            )
+        });
+        let advice = advice.unwrap_or_default();
+        return Err(Error::Input(format!("{file}: no cell has two readings{advice}")));
     }
     let is_retention = is_wide || matches!(columns.progress, Progress::Times(..));
     let dataset = Dataset {

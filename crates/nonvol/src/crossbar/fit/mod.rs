@@ -15,7 +15,6 @@ use itertools::Itertools;
 use nonvol_crossbar::fit::{Measurements, fit};
 use nonvol_device::{Analog, Device};
 use serde::Deserialize;
-use std::io::Read;
 use std::path::{Path, PathBuf};
 
 /// The longest file of measurements, in MiB.
@@ -92,7 +91,7 @@ pub fn run(options: &Options) -> Result<Results, Error> {
 
     let (mut data, _spinner) = (Measurements::default(), progress::spinner("Fitting"));
     let read = |path: &PathBuf| {
-        let (name, bytes) = contents(path)?;
+        let (name, bytes) = input::contents(path, LONGEST_FILE)?;
         layouts::read(&name.display().to_string(), &bytes, options, &mut data)
     };
     let datasets: Vec<_> = options.data.iter().map(read).try_collect()?;
@@ -108,19 +107,6 @@ pub fn run(options: &Options) -> Result<Results, Error> {
     fit.device.name = options.output.file_stem().unwrap_or_default().display().to_string();
     output.commit_text(&toml::to_string(&fit.device).map_err(|cause| failed(&cause))?)?;
     Ok(Results::new(options.output.display().to_string(), base.name, datasets, fit))
-}
-
-/// All of a file, which may be a workbook, or of standard input, after its name.
-fn contents(path: &Path) -> Result<(&Path, Vec<u8>), Error> {
-    let ((name, input), mut bytes, longest) = (input::open(path)?, Vec::new(), LONGEST_FILE << 20);
-    if input.take(longest + 1).read_to_end(&mut bytes).map_err(Error::in_file(name))? as u64
-        > longest
-    {
-        return Err(Error::in_file(name)(format!(
-            "measurements take at most {LONGEST_FILE} MiB a file"
-        )));
-    }
-    Ok((name, bytes))
 }
 
 impl Command for Options {

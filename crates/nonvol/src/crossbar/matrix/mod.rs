@@ -13,6 +13,8 @@ use std::path::{Path, PathBuf};
 
 /// The most numbers in one matrix or batch.
 pub(super) const MOST_VALUES: usize = 1 << 28;
+/// The most axes, as in NumPy.
+const MOST_AXES: usize = 64;
 
 /// What is wrong with a file, without its name.
 type Fault = Box<dyn std::error::Error>;
@@ -44,6 +46,7 @@ pub(super) fn spell(shape: &[usize]) -> String {
 /// The number of values in a shape that is neither empty nor too large.
 fn size(shape: &[usize]) -> Result<usize, Fault> {
     match shape.iter().fold(1, |size: usize, &side| size.saturating_mul(side)) {
+        _ if shape.len() > MOST_AXES => Err(format!("it has over {MOST_AXES} axes").into()),
         size @ 1..=MOST_VALUES if !shape.is_empty() => Ok(size),
         _ => {
             Err(format!("it is {}, and must hold 1 to {MOST_VALUES} numbers", spell(shape)).into())
@@ -87,6 +90,15 @@ impl Matrix {
             return Err(Error::in_file(path)("its numbers are too small for single precision"));
         }
         Ok(matrix)
+    }
+
+    /// One column of `length` numbers as one vector, which is how a spreadsheet or `savetxt` has it.
+    pub fn into_vectors(self, length: usize) -> Self {
+        if length > 1 && self.shape == [length, 1] {
+            Self { shape: vec![length], ..self }
+        } else {
+            self
+        }
     }
 
     /// The same numbers with the order of the axes reversed.

@@ -12,19 +12,26 @@ pub(super) fn is_one(head: &[u8]) -> bool {
     head.starts_with(b"\x93NUMPY")
 }
 
-/// Reads a header that is simple enough for an array of numbers. The parser would take for ever
-/// over deep brackets, and overflow on a shape of over 19 digits.
+/// Reads a header that is simple enough for an array of numbers. The parser would allocate whatever
+/// length is claimed, take for ever over deep brackets, and overflow on a shape of over 19 digits.
 fn header(input: &mut impl Read) -> Result<NpyHeader, Fault> {
-    let mut bytes = vec![0; 10];
+    let (mut bytes, mut length) = (vec![0; 8], [0; 4]);
     input.read_exact(&mut bytes)?;
-    let length = u16::from_le_bytes([bytes[8], bytes[9]]);
-    input.take(LONGEST_HEADER.min(length.into())).read_to_end(&mut bytes)?;
-    let count = |set: &[u8]| bytes[10..].iter().filter(|byte| set.contains(byte)).count();
-    if count(b"([{") > 2 || count(b"0123456789") > 19 {
+    let width = if bytes[6] == 1 { 2 } else { 4 };
+    input.read_exact(&mut length[..width])?;
+    bytes.extend(&length[..width]);
+    let length = u32::from_le_bytes(length).into();
+    if !is_one(&bytes) || length > LONGEST_HEADER {
+        return Err(
+            format!("it does not start with a header of at most {LONGEST_HEADER} bytes").into()
+        );
+    }
+    input.take(length).read_to_end(&mut bytes)?;
+    let count = |set: &[u8]| bytes[8 + width..].iter().filter(|byte| set.contains(byte)).count();
+    if count(b"([{") > 2 || count(b"0123456789") > 19 || count(b"xX") > 0 {
         return Err("its type has fields, or its shape is far too large".into());
     }
-    // Later versions give two more bytes to the length.
-    Ok(NpyHeader::from_reader(bytes.as_slice().chain(input.take(2)))?)
+    Ok(NpyHeader::from_reader(bytes.as_slice())?)
 }
 
 pub(super) fn read(name: &str, mut input: impl Read) -> Result<Matrix, Fault> {

@@ -100,6 +100,7 @@ impl Options {
     fn read_vectors(&self, path: &Path, weights: &Matrix) -> Result<Matrix, Error> {
         let name = self.input_tensor.as_deref();
         let vectors = Matrix::read(path, Choice { option: "input-tensor", name, least_axes: 0 })?;
+        let vectors = vectors.into_vectors(weights.shape[0]);
         let (length, [rows, columns]) =
             (vectors.shape[vectors.shape.len() - 1], [0, 1].map(|axis| weights.shape[axis]));
         let fault = if length != rows {
