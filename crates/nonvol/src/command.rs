@@ -1,7 +1,7 @@
 //! What all commands have in common, which is enough to give each a page.
 
 use crate::Error;
-use crate::output::{self, Access, Output};
+use crate::output::{Access, Output};
 use nonvol_report::Report;
 use std::path::{Path, PathBuf};
 
@@ -15,10 +15,10 @@ pub trait Command: Sized {
     /// Does the work.
     fn run(&self) -> Result<Self::Results, Error>;
 
-    /// The files that it may read.
+    /// The files and folders that its options name, and that it may read.
     fn inputs(&self) -> Vec<&Path>;
 
-    /// The files and folders whose content decides its results: its inputs, and any that those name.
+    /// The files that it may read, with those that its inputs name or hold. No page replaces one.
     fn sources(&self) -> Vec<PathBuf> {
         self.inputs().into_iter().map(PathBuf::from).collect()
     }
@@ -52,11 +52,7 @@ pub trait Command: Sized {
     /// Does the work, and writes its page if given a path. A bad path is refused before the work.
     fn run_with_page(self, page: Option<&Path>) -> Result<Self::Results, Error> {
         let Some(path) = page else { return self.run() };
-        if self.output().is_some_and(|other| output::is_same_place(other, path)) {
-            let path = path.display();
-            return Err(Error::Usage(format!("{path} is named as both the page and the output")));
-        }
-        let page = Output::create(path, self.inputs(), Access::Usual)?;
+        let page = Output::create(path, self.sources(), Access::Usual)?;
         let results = self.for_page().run()?;
         page.commit_text(&html::<Self>(&results))?;
         Ok(results)

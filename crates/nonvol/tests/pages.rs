@@ -100,7 +100,7 @@ fn a_page_never_takes_the_place_of_another_file() {
         "classify predict t.nvt -o out",
         "bandit train -o out",
     ] {
-        folder.refuses(&format!("{line} --report ./out"), 2, "both the page and the output");
+        folder.refuses(&format!("{line} --report ./out"), 2, "is named as two outputs");
     }
 }
 

@@ -69,12 +69,13 @@ fn a_signal_leaves_a_valid_trace() {
         let mut input = child.stdin.take().unwrap();
         writeln!(input, "running").unwrap();
         BufReader::new(child.stdout.as_mut().unwrap()).read_line(&mut String::new()).unwrap();
-        assert_eq!(mode(&folder, &folder.files()[0]), 0o600);
+        assert_eq!(folder.files(), [""; 0]);
 
         let kill = format!("kill -{signal} {whom}{}", child.id());
         assert!(Command::new("sh").args(["-c", &kill]).status().unwrap().success());
         assert_eq!(child.wait().unwrap().code(), Some(status));
         assert_eq!(folder.files(), ["t.nvt.zst"]);
+        assert_eq!(mode(&folder, "t.nvt.zst"), 0o600);
         assert!(folder.json("trace info t.nvt.zst")["writes"].as_u64() > Some(100));
     }
 }

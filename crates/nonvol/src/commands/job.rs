@@ -68,7 +68,7 @@ impl<C: Command<Results: Send + Sync> + Send + 'static> Job for C {
     }
 
     fn run(self: Box<Self>, page: Option<&Path>) -> Result<Box<dyn Outcome>, Error> {
-        let files = Command::inputs(&*self).into_iter().chain(self.output());
+        let files = Command::sources(&*self).into_iter().chain(self.output().map(PathBuf::from));
         let files = files.filter_map(|path| std::path::absolute(path).ok()).collect();
         Ok(Box::new(ResultsOf::<C> { files, results: self.run_with_page(page)? }))
     }

@@ -102,6 +102,10 @@ impl Command for Options {
     fn inputs(&self) -> Vec<&Path> {
         self.inputs.iter().map(PathBuf::as_path).collect()
     }
+
+    fn sources(&self) -> Vec<PathBuf> {
+        self.inputs.iter().flat_map(|path| wheal::inputs::files(path).unwrap_or_default()).collect()
+    }
 }
 
 impl Results {

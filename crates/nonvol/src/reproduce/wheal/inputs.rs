@@ -64,7 +64,7 @@ pub(super) fn program(source: Source) -> String {
 }
 
 /// The file itself, or a folder's traces and tables in order of name.
-fn files(path: &Path) -> Result<Vec<PathBuf>, Error> {
+pub(crate) fn files(path: &Path) -> Result<Vec<PathBuf>, Error> {
     let failed = Error::in_file::<std::io::Error>(path);
     let kind =
         (!is_standard_input(path)).then(|| fs::metadata(path)).transpose().map_err(failed)?;

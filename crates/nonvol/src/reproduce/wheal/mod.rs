@@ -2,7 +2,7 @@
 
 mod claims;
 mod controllers;
-mod inputs;
+pub(super) mod inputs;
 mod page;
 mod tables;
 
