@@ -95,6 +95,11 @@ fn what_a_small_file_claims_is_not_believed() {
         (format!("arm,time,state,action\n{states}").into(), "bandit fit input -o out", "than 500"),
         ("ROWS 1073741824\nMATHeight 1".into(), "replay t.nvt --config input", "262144 subarrays"),
         (
+            "CLK 666\ntCCD 4294967295".into(),
+            "replay t.nvt --config input",
+            "2: `tCCD` lasts over 4096",
+        ),
+        (
             "command = 'replay'\ngrid.seed = { from = 0, to = 9000000000000 }".into(),
             "sweep input -o out",
             "more than 100000 points",

@@ -16,6 +16,8 @@ pub(super) struct Keys<'a> {
     /// Every key that was asked for, to tell misspellings by.
     known: Vec<&'static str>,
     notes: Vec<Note>,
+    /// Every time that was asked for, in cycles.
+    pub times: Vec<(&'static str, u64)>,
 }
 
 /// The longest time in cycles, so that sums of them cannot overflow.
@@ -46,7 +48,7 @@ impl<'a> Keys<'a> {
         entries.reverse();
         entries.retain(|entry| seen.insert(entry.key) || entry.key == "AddHook");
         entries.reverse();
-        Self { entries, known: Vec::new(), notes }
+        Self { entries, known: Vec::new(), notes, times: Vec::new() }
     }
 
     pub fn any_read(&self) -> bool {
@@ -121,13 +123,16 @@ impl<'a> Keys<'a> {
         default: u64,
         mhz: f64,
     ) -> Result<u64, ConfigError> {
-        self.parsed(key, default, "a time of under 2^32 cycles, or in ns, us or ms", |text| {
+        let kind = "a time of under 2^32 cycles, or in ns, us or ms";
+        let cycles = self.parsed(key, default, kind, |text| {
             let number = text.trim_end_matches(char::is_alphabetic);
             let unit = &text[number.len()..];
             let scale = if unit.is_empty() { 1.0 } else { unit_ns(unit)? * mhz / 1e3 };
             let cycles = number.trim().parse::<f64>().ok()? * scale;
             (0.0..=LONGEST).contains(&cycles).then_some((cycles - 1e-9).ceil() as u64)
-        })
+        })?;
+        self.times.push((key, cycles));
+        Ok(cycles)
     }
 
     pub fn choice<T: Copy>(

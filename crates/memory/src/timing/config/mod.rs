@@ -16,6 +16,8 @@ use std::fmt;
 const MOST: u32 = 4096;
 /// The most subarrays in a memory.
 const MOST_SUBARRAYS: usize = 1 << 18;
+/// The most refreshes within the time of one command. Each is played while a request waits.
+const MOST_REFRESHES: u64 = 4096;
 
 /// The memory that a config describes.
 #[derive(Clone, Debug)]
@@ -94,9 +96,11 @@ impl Config {
                 "× RATE × tBURST is not 512 bits, but every request is one 64-byte line",
             );
         }
+        let pulse = pulse(keys, mhz)?;
+        check_waits(keys, &system)?;
         Ok(Self {
             system,
-            pulse: pulse(keys, mhz)?,
+            pulse,
             cpu_hz: keys.megahertz("CPUFreq", 2000.0)? * 1e6,
             follows_clock: !keys.flag("IgnoreTraceCycle", false)?,
             prices: Prices::read(keys, &system, bus.div_ceil(chip), mapping.count(Field::Bank))?,
@@ -229,6 +233,16 @@ fn refresh(keys: &mut Keys, mapping: &Mapping, mhz: f64) -> Result<Option<Refres
         return Err(keys.refuse("tREFW", cause));
     }
     Ok(Some(Refresh { interval, cycles, banks }))
+}
+
+fn check_waits(keys: &Keys, System { refresh, mapping, .. }: &System) -> Result<(), ConfigError> {
+    let Some(refresh) = refresh else { return Ok(()) };
+    let groups = mapping.count(Field::Rank) * mapping.count(Field::Bank) / refresh.banks;
+    let longest = MOST_REFRESHES * refresh.interval / groups as u64;
+    let cause =
+        format!("lasts over {MOST_REFRESHES} refreshes; shorten it, or set `UseRefresh false`");
+    let long = keys.times.iter().find(|&&(key, cycles)| cycles > longest && key != "tREFW");
+    long.map_or(Ok(()), |(key, _)| Err(keys.refuse(key, cause)))
 }
 
 /// The write time. Where NVMain's would follow the data, it is that of the slowest level.
