@@ -12,6 +12,15 @@ pub(crate) struct Header {
 }
 
 impl Header {
+    /// A fit begins with its header, which spares a pass over the many megabytes that may follow.
+    pub fn of(text: &str) -> Result<Self, Error> {
+        let two_keys = text.match_indices(',').nth(1).map(|(end, _)| [&text[..end], "}"].concat());
+        let first = two_keys.and_then(|start| parse::<Self>(&start).ok());
+        first
+            .filter(|it| it.format.is_some() && it.version.is_some())
+            .map_or_else(|| parse(text), Ok)
+    }
+
     pub fn check_version(&self, known: u32) -> Result<(), Error> {
         let found = self.version.map_or("missing".into(), |version| version.to_string());
         let fault = format!("is {found}, and nonvol reads models of version {known}");

@@ -20,66 +20,45 @@
 //! # Ok::<(), nonvol_bandit::Error>(())
 //! ```
 
-mod accumulators;
-mod activity_difference;
 mod arm;
-mod arrivals;
 mod bound;
-mod chip;
-mod comparison;
-mod cost;
-mod course;
-mod environment;
 mod error;
 mod fit;
 mod json;
-mod matrices;
-mod model;
+mod lbfgs;
+mod learning;
+mod memo;
 mod network;
-mod outcome;
-mod perceptron;
 mod planning;
 mod policy;
-mod population;
-mod priority;
 mod problem;
-mod reader;
-mod readout;
-mod recipe;
-mod retraining;
-mod rules;
 mod scenario;
-mod scoring;
-mod shared;
 mod simulation;
-mod subsidy;
-mod training;
 mod whittle;
-mod write_policy;
 
+pub use arm::matrices::Matrices;
 pub use arm::{Action, Arm, ArmFile};
-pub use arrivals::{Arrivals, Charging};
 pub use bound::lp_bound;
-pub use comparison::{Comparison, Platform, compare};
-pub use cost::Cost;
 pub use error::Error;
 pub use fit::{Estimate, Events, Evidence, Fit, Fitting, Repeats, Usage, fit};
-pub use matrices::Matrices;
-pub use model::Model;
+pub use learning::comparison::{Comparison, Platform, compare};
+pub use learning::model::Model;
+pub use learning::recipe::{ABLATIONS, recipes, suits, uses_crossbar, usual_recipe};
+pub use learning::retraining::{Ageing, Life, Retraining, first_stuck_cell, wear_out};
+pub use learning::scoring::{Checkpoint, Score};
+pub use learning::training::{Run, Training, retrain, train, train_with};
+pub use network::cost::Cost;
+pub use network::write_policy::write_policies;
 pub use nonvol_device::Figure;
-pub use outcome::Outcome;
+pub use planning::rules::{Quota, Reason, Rules, Shortfall};
 pub use planning::{Pick, Plan, Planning, Roster, plan};
-pub use policy::{Forked, Policy, Ruled, Tabled, policies};
-pub use priority::{Lagrangian, Priorities, priorities};
+pub use policy::{Forked, Policy, Ruled, Tabled, policies, rules_of_thumb};
 pub use problem::{Member, Problem};
-pub use recipe::{ABLATIONS, recipes, suits, uses_crossbar, usual_recipe};
-pub use retraining::{Ageing, Life, Retraining, first_stuck_cell, wear_out};
-pub use rules::{Quota, Reason, Rules, Shortfall};
 pub use scenario::{
-    Adherence, Convention, Deadline, Given, Person, Recovering, Scenario, Theta, Wireless,
+    Adherence, Convention, Deadline, Family, Given, Person, Recovering, Scenario, Theta, Wireless,
 };
-pub use scoring::{Checkpoint, Score};
+pub use simulation::arrivals::{Arrivals, Charging};
+pub use simulation::outcome::Outcome;
 pub use simulation::{Simulation, simulate, simulate_with};
-pub use training::{Run, Training, retrain, train, train_with};
+pub use whittle::priority::{Lagrangian, Priorities, priorities};
 pub use whittle::{Whittle, Witness, whittle_batch, whittle_indices};
-pub use write_policy::write_policies;

@@ -1,7 +1,7 @@
 //! A set of arms that compete for plays.
 
-use crate::Arm;
 use crate::error::{Error, within};
+use crate::{Arm, memo::Memo};
 use rand::{Rng, distr::Distribution, distr::weighted::WeightedIndex};
 use serde::{Deserialize, Serialize};
 
@@ -25,6 +25,11 @@ pub struct Problem {
     members: Vec<Member>,
     /// For each class, the odds of each first state. Empty if the members' own starts hold.
     drawn_starts: Vec<WeightedIndex<f64>>,
+    /// The name of the built-in problem that it is, if it is one.
+    pub(crate) family: Option<&'static str>,
+    is_deterministic: bool,
+    /// What [`Self::exact_indices`] has found.
+    pub(crate) indices: Memo<Vec<Vec<f64>>>,
 }
 
 impl Problem {
@@ -39,7 +44,9 @@ impl Problem {
             within(format_args!("members[{arm}].class"), class, 0..=classes.len() - 1)?;
             within(format_args!("members[{arm}].start"), start, 0..=classes[class].states() - 1)?;
         }
-        Ok(Self { classes, members, drawn_starts: Vec::new() })
+        let is_deterministic = classes.iter().all(Arm::is_deterministic);
+        let (drawn_starts, indices) = Default::default();
+        Ok(Self { classes, members, drawn_starts, family: None, is_deterministic, indices })
     }
 
     /// The same arms, with each one's first state drawn afresh for every episode. `odds` has a row
@@ -77,6 +84,11 @@ impl Problem {
     pub fn fixed_starts(&self) -> Option<Vec<usize>> {
         let starts = self.members.iter().map(|member| member.start);
         self.drawn_starts.is_empty().then(|| starts.collect())
+    }
+
+    /// Whether the arms leave nothing to chance.
+    pub(crate) fn is_certain(&self) -> bool {
+        self.is_deterministic && self.drawn_starts.is_empty()
     }
 
     /// The first state of every arm in one episode.

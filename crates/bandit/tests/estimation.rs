@@ -8,6 +8,7 @@ use nonvol_table::Columns;
 use rand::{RngExt, SeedableRng, seq::SliceRandom};
 use rand_distr::Beta;
 use rand_xoshiro::Xoshiro256PlusPlus as Rng;
+use rayon::prelude::*;
 use std::fmt::Write;
 
 const DISCOUNT: f64 = 0.95;
@@ -21,7 +22,8 @@ fn beta(rng: &mut Rng, mean: f64, strength: f64) -> f64 {
     draw.clamp(1e-6, 1.0 - 1e-6)
 }
 
-const POPULATIONS: [(&str, Population); 4] = [
+/// The estimator was designed on the first six.
+const POPULATIONS: [(&str, Population); 10] = [
     ("independent", |rng| [0.2, 0.65, 0.55, 0.85].map(|mean| beta(rng, mean, 6.0))),
     ("ordered", |rng| {
         let mut sorted = [(); 4].map(|()| rng.random_range(0.02..0.98));
@@ -35,6 +37,31 @@ const POPULATIONS: [(&str, Population); 4] = [
     ("kinds", |rng| {
         let kinds = [[0.05, 0.4, 0.1, 0.45], [0.1, 0.7, 0.7, 0.9], [0.6, 0.9, 0.65, 0.95]];
         kinds[rng.random_range(0..3)].map(|mean| beta(rng, mean, 40.0))
+    }),
+    ("additive", |rng| {
+        let [low, high, lift] = [0.05..0.4, 0.5..0.8, 0.0..0.5].map(|it| rng.random_range(it));
+        [low, high, low + lift, f64::min(high + lift, 0.99)]
+    }),
+    ("logit", |rng| {
+        let normal = |spread: f64| spread * rng.sample::<f64, _>(rand_distr::StandardNormal);
+        let [level, low, high, lift] = [0.8, 0.4, 0.4, 0.8].map(normal);
+        let logits = [low - 1.2, high + 0.8, low + lift - 0.2, high + lift + 1.8];
+        logits.map(|logit| 1.0 / (1.0 + (-logit - level).exp()))
+    }),
+    ("uniform", |rng| [(); 4].map(|()| rng.random_range(0.02..0.98))),
+    ("few respond", |rng| {
+        let [low, high] = [0.1..0.35, 0.55..0.8].map(|it| rng.random_range(it));
+        let lift = if rng.random_bool(0.2) { 0.6 } else { 0.05 };
+        [low, high, low + lift * (1.0 - low), high + lift * (1.0 - high)]
+    }),
+    ("the worst gain most", |rng| {
+        let level = rng.random_range(0.0..0.4);
+        let lift = (0.45 - level) * rng.random_range(0.5..1.0);
+        [0.05, 0.5, 0.05 + lift, 0.5 + lift].map(|chance| chance + level)
+    }),
+    ("habits", |rng| {
+        let [habit, lift] = [0.0..0.35, 0.0..1.0].map(|it| rng.random_range(it));
+        [0.4 - habit, 0.55 + habit, 0.4 - habit + 0.4 * lift, 0.55 + habit + 0.09 * lift]
     }),
 ];
 
@@ -121,9 +148,9 @@ impl Policy for Pooled {
     }
 }
 
-/// The gains over random play of the fit and of one pooled arm, as shares of the best possible.
-fn shares(population: Population, rows: usize) -> [f64; 2] {
-    let (arms, draws, mut rng) = (1000, 10_000, Rng::seed_from_u64(0));
+/// The gains over random play of the best possible ranking, the fit and one pooled arm.
+fn gains(population: Population, rows: usize, seed: u64) -> [f64; 3] {
+    let (arms, draws, mut rng) = (1000, 10_000, Rng::seed_from_u64(seed));
     let truth: Vec<_> = (0..arms).map(|_| population(&mut rng)).collect();
     let (text, counts) = log(&truth, rows, &mut rng);
     let fit = fitted(&text);
@@ -139,19 +166,62 @@ fn shares(population: Population, rows: usize) -> [f64; 2] {
     };
     let [best, fitted] = [best_possible(population, &counts, draws, &mut rng), planned(&fit)]
         .map(|table| gain(&mut Tabled::new(&problem, table, arms / 10)));
-    [fitted / best, gain(&mut Pooled(pooled, rng)) / best]
+    [best, fitted, gain(&mut Pooled(pooled, rng))]
 }
 
+/// With `--nocapture`, it prints the manual's table. At ten rows, luck moves one log's share by
+/// several points.
 #[test]
 fn plans_have_most_of_the_best_possible_gain_and_beat_one_pooled_arm() {
     for (name, population) in POPULATIONS {
-        for rows in [10, 50, 200] {
-            let [fitted, pooled] = shares(population, rows);
-            assert!(
-                fitted > 0.93 && (rows < 50 || fitted > pooled),
-                "{name} {rows}: {fitted} {pooled}"
-            );
+        for (rows, logs) in [(10, 16), (50, 2), (200, 1)] {
+            let gains =
+                Vec::from_par_iter((0..logs).into_par_iter().map(|it| gains(population, rows, it)));
+            let total = |at: usize| gains.iter().map(|it| it[at]).sum::<f64>();
+            let [fitted, pooled] = [1, 2].map(|at| 100.0 * total(at) / total(0));
+            println!("{name}, {rows} rows: {fitted:.1} ({pooled:.0})");
+            // Short logs do not show that a play helps the worst arms most.
+            let is_hard = name == "the worst gain most" && rows < 200;
+            assert!(fitted > if is_hard { 75.0 } else { 93.0 } && fitted > pooled);
         }
+    }
+}
+
+/// Many parts of text, whose later rows bring a new state and show that the month comes first.
+#[test]
+fn a_long_log_gives_one_fit_in_any_order_and_its_errors_keep_their_rows() {
+    let row = |(day, arm): (usize, usize)| {
+        let state = if day > 12 && arm == 9000 { 2 } else { (arm * day) % 7 % 2 };
+        format!("\"arm\n{arm}\",3/{day}/2024,{state},{},{}\n", (arm + day) % 3 / 2, arm % 5)
+    };
+    let mut rows = Vec::from_iter(itertools::iproduct!(1..=20, 0..10_000).map(row));
+    let text = |rows: &[String]| "arm,time,state,action,reward\n".to_owned() + &rows.concat();
+    let by_time = fitted(&text(&rows));
+    assert_eq!((by_time.arms(), by_time.states()), (10_000, 3));
+    rows.shuffle(&mut Rng::seed_from_u64(0));
+    assert!(by_time == fitted(&text(&rows)));
+    rows.push(rows[150_000].clone());
+    let error = fit("log", &mut text(&rows).as_bytes(), Fitting::default()).unwrap_err();
+    assert!(error.to_string().starts_with("log, row 400003: this and row 300003 "), "{error}");
+}
+
+#[test]
+fn a_long_table_of_states_keeps_its_new_arms_its_groups_and_its_duplicates() {
+    let fit = fitted("arm,time,state,action\n7,0,0,1\n7,1,1,0\n90000,0,0,0\n90000,1,0,0\n");
+    let row = |arm: usize| format!("{arm},0,{}\n", ["the many", "few"][usize::from(arm == 99_000)]);
+    let table = "arm,state,group\n".to_owned() + &String::from_iter((0..150_000).map(row));
+    let columns = Columns::new(Roster::ROLES, &[]).unwrap();
+    let read = |text: &str| Roster::read(&fit, ("states", &mut text.as_bytes()), &columns, 1);
+    let planning = Planning { draws: Some(0), ..Planning::new(150_000) };
+    let plan = plan(&fit, &read(&table).unwrap(), &planning).unwrap();
+    assert_eq!((plan.picks.len(), plan.new_arms), (150_000, 149_998));
+    assert!(
+        plan.picks.iter().all(|it| (it.arm == "99000") == (it.group.as_deref() == Some("few")))
+    );
+    for arm in [7, 60_000, 90_000, 149_999] {
+        let error = read(&(table.clone() + &row(arm))).unwrap_err().to_string();
+        let fault = format!("row 150002, column `arm`: `{arm}` is a duplicate of row {}", arm + 2);
+        assert!(error.ends_with(&fault), "{error}");
     }
 }
 

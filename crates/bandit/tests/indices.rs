@@ -7,6 +7,7 @@ use nonvol_bandit::{
 use proptest::{prelude::*, test_runner::RngSeed};
 use rand::{RngExt, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;
+use std::assert_matches;
 
 const REFERENCE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/reference");
 
@@ -178,7 +179,7 @@ fn an_arm_that_splits_has_no_average_reward() {
     for (p0, p1) in [(&stay, &stay), (&stay, &mix), (&mix, &stay)] {
         let (p0, p1, r0, r1) = (p0.clone(), p1.clone(), vec![0.0, 1.0], vec![0.3, 1.0]);
         let arm = Arm::new(ArmFile { discount: 1.0, p0, p1, r0, r1, ..Default::default() });
-        assert!(matches!(whittle_indices(&arm.unwrap()), Err(Error::Split)));
+        assert_matches!(whittle_indices(&arm.unwrap()), Err(Error::Split));
     }
 }
 

@@ -5,6 +5,7 @@ use nonvol_bandit::{
     priorities, simulate, simulate_with,
 };
 use proptest::{prelude::*, test_runner::RngSeed};
+use std::assert_matches;
 
 fn recovering(arms: usize) -> Problem {
     Recovering { arms, ..Recovering::default() }.problem().unwrap()
@@ -131,10 +132,10 @@ fn large_problems_are_refused() {
         [(10, 1, 100), (10, 4, 100), (25, 12, 5), (100, 25, 100), (4, 1, 90_000)]
     {
         let refusal = simulate(&recovering(arms), "optimal", &Simulation::new(select, steps));
-        assert!(matches!(refusal, Err(Error::TooLarge { .. })), "{arms} {select} {steps}");
+        assert_matches!(refusal, Err(Error::TooLarge { .. }), "{arms} {select} {steps}");
     }
     let refusal = lp_bound(&recovering(4), &Simulation::new(1, 100_000));
-    assert!(matches!(refusal, Err(Error::TooLarge { .. })));
+    assert_matches!(refusal, Err(Error::TooLarge { .. }));
 }
 
 #[test]

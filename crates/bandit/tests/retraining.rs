@@ -13,26 +13,29 @@ fn training(policy: &str, edits: &[(&str, &str)]) -> (Training, NamedTempFile) {
     (Training { device, write_policy, episodes: Some(30), ..Training::default() }, file)
 }
 
-fn life(policy: &str, endurance: f64, exact: bool) -> Life {
+fn lives(policy: &str, endurance: f64, exact: bool, seeds: usize) -> Vec<Life> {
     let (training, _file) = training(policy, &[("= 1e6", &format!("= {endurance}"))]);
+    let training = Training { seeds, ..training };
     let runs = train(&Recovering::default(), &training).unwrap();
     let ageing = Ageing { least_gain: 0.8, exact };
-    wear_out(&runs, &training, ageing, &|| ()).unwrap().remove(0).unwrap()
+    wear_out(&runs, &training, ageing, &|| ()).unwrap().into_iter().map(Option::unwrap).collect()
 }
 
+/// A life in strides ends on few retrainings, so it varies by a tenth between chips.
 #[test]
 fn strides_give_the_life_that_every_retraining_does() {
-    let (exact, strided) = (life("levelled", 1e3, true), life("levelled", 1e6, false));
+    let (exact, strided) = (&lives("levelled", 1e3, true, 1)[0], lives("levelled", 1e6, false, 4));
     assert!(exact.samples.iter().zip(0..).all(|(sample, age)| sample.age == age));
-    assert!(strided.samples.len() < 300 && strided.stuck_cells > 0);
-    let ratio = strided.retrainings as f64 / (1e3 * exact.retrainings as f64);
-    assert!((0.8..1.25).contains(&ratio), "{} {}", exact.retrainings, strided.retrainings);
+    assert!(strided.iter().all(|life| life.samples.len() < 300 && life.stuck_cells > 0));
+    let mean = strided.iter().map(|life| life.retrainings as f64).sum::<f64>() / 4.0;
+    let ratio = mean / (1e3 * exact.retrainings as f64);
+    assert!((0.8..1.25).contains(&ratio), "{} {mean}", exact.retrainings);
 }
 
 #[test]
 fn a_levelled_chip_outlives_a_plain_one() {
     let [plain, levelled] =
-        ["plain", "levelled"].map(|policy| life(policy, 500.0, false).retrainings);
+        ["plain", "levelled"].map(|policy| lives(policy, 500.0, false, 1)[0].retrainings);
     assert!(levelled > 2 * plain && plain > 0, "{plain} {levelled}");
 }
 

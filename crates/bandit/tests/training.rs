@@ -6,6 +6,7 @@ use nonvol_bandit::{
 use nonvol_device::Basis;
 use proptest::{prelude::*, test_runner::RngSeed};
 use serde_json::{Value, json};
+use std::assert_matches;
 use std::sync::LazyLock;
 
 fn brief(recipe: &str) -> Training {
@@ -119,7 +120,7 @@ fn training_that_diverges_gives_an_error_and_no_model() {
     for (name, height) in [("paper", 1e6), ("paper", 1e60), ("backprop", 1e60)] {
         let recovering = Recovering { theta: vec![Theta(height, 0.2)], ..Recovering::default() };
         let result = train(&recovering, &Training { recipe: name.into(), ..Training::default() });
-        assert!(matches!(result, Err(Error::Diverged { arm: 0, seed: 0, .. })), "{name} {height}");
+        assert_matches!(result, Err(Error::Diverged { arm: 0, seed: 0, .. }), "{name} {height}");
     }
 }
 

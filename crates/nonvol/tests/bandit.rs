@@ -33,6 +33,13 @@ fn index_reads_a_file_or_standard_input() {
         assert_near(&indices, &stored, 1e-7);
     }
     assert!(folder.text("bandit index arm.json --csv").starts_with("state,index\n0,0.2845"));
+    // With no regard for later steps, an index is what a play adds now.
+    let arm: Value = serde_json::from_str(text).unwrap();
+    let adds =
+        |state: usize| arm["R1"][state].as_f64().unwrap() - arm["R0"][state].as_f64().unwrap();
+    let myopic = folder.numbers("bandit index arm.json --discount 1e-9", "index");
+    assert_near(&myopic, &Vec::from_iter((0..6).map(adds)), 1e-7);
+    folder.refuses("bandit index arm.json --discount 0", 2, "--discount is 0");
 }
 
 #[test]
@@ -91,6 +98,12 @@ fn bad_options_are_named() {
         ("bandit train --seeds 0", "--seeds is 0"),
         ("bandit train --device pcm9", "unknown device `pcm9`"),
         ("bandit train --recipe all -o model.json", "--output saves one model"),
+        ("bandit simulate --policy size-aware", "unknown policy `size-aware`"),
+        ("bandit simulate --arms 99999999999", "--arms is 99999999999"),
+        ("bandit simulate --arms 1000 --steps 1000000 --select 1,1001", "--select is 1001"),
+        ("bandit simulate --problem deadline --steps 1000000 --episodes 9999", "steps × episodes"),
+        ("bandit train --seeds 5000 --steps 1000000", "arms × steps × seeds × values of M"),
+        ("bandit train --shared --arms 40000 --steps 1 --seeds 99", "arms × states × seeds"),
         ("reproduce nothing", "unknown paper `nothing`"),
     ] {
         folder.refuses(line, 2, message);
@@ -190,6 +203,8 @@ fn other_problems_get_a_recipe_that_suits_them() {
     assert!(run["recipe"] == "general" && run["gain_share"].as_f64().unwrap() > 0.9, "{run}");
     let played = folder.numbers("bandit simulate --model model.json --policy random", "tdr");
     assert!(played[0] > played[1] && run["random_tdr"] == played[1], "{played:?}");
+
+    folder.refuses("bandit train --model model.json", 2, "--model must be from `bandit fit`");
 
     let all = folder.json("bandit train --clicks --recipe all --episodes 10");
     assert_eq!(column(&all["results"], "recipe"), ["general", "backprop"]);

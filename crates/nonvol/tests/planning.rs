@@ -145,6 +145,10 @@ fn a_fit_is_simulated_beside_its_bound_and_its_rules() {
     assert!(
         folder.text("bandit simulate --problem model.json --discount 1").contains("not a trial")
     );
+    let [by_model, by_problem] = ["model", "problem"]
+        .map(|option| folder.json(&format!("bandit train --{option} model.json --episodes 5")));
+    assert_eq!(by_model, by_problem);
+    folder.refuses("bandit train --model model.json -o model.json", 2, "model.json");
 }
 
 #[test]
@@ -274,6 +278,7 @@ fn bad_plans_are_refused() {
     let model = folder.read("model.json");
     for (from, to, message) in [
         ("\"version\":1", "\"version\":2", "`version` is 2"),
+        ("\"007\"", "\"12\"", "a name is there twice"),
         ("\"ends\":[", "\"ends\":[99,", "`tally` does not fit"),
         ("\"strengths\":[", "\"strengths\":[1,", "`prior` does not fit"),
         ("fitted arms", "other things", "not a model from `bandit fit`"),

@@ -94,6 +94,24 @@ impl Clock {
         Ok(())
     }
 
+    /// A clock for later rows, which another thread can read meanwhile.
+    pub fn fork(&self) -> Self {
+        let (times, remembered) = Default::default();
+        Self { zone: self.zone.clone(), order: self.order, times, remembered, doubt: None }
+    }
+
+    /// Takes the times of a fork, unless they depend on what either clock has learned since. Their
+    /// rows must then be pushed here.
+    pub fn append(&mut self, later: Self) -> bool {
+        let agrees = (self.times.dated, self.order) == (later.times.dated, later.order)
+            && self.doubt.is_none()
+            && later.doubt.is_none();
+        if agrees {
+            self.times.values.extend(later.times.values);
+        }
+        agrees
+    }
+
     fn date(&mut self, row: Row, column: usize) -> Result<f64, Error> {
         let text = row.text(column);
         let failed = |cause: &str| row.refusal(column, cause);

@@ -2,6 +2,7 @@
 //!
 //! Text is streamed, and a row allocates nothing. The caller names columns that it knows, by which
 //! the header is found under any title. A cell stays text until it is asked for as a number.
+//! [`Table::gather`] reads a long table on all cores.
 //!
 //! ```
 //! use nonvol_table::Table;
@@ -20,20 +21,24 @@ mod columns;
 mod headless;
 mod layout;
 mod number;
+mod parts;
 mod records;
 mod step;
 mod workbook;
 
 pub use clock::{Clock, DateOrder, Times};
 pub use columns::Columns;
+pub use parts::Gathering;
 pub use step::Step;
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use layout::Layout;
 use number::Fault;
 use records::Records;
+use rustc_hash::FxHashSet;
 use std::fmt::Display;
 use std::io::{Cursor, Read};
+use std::sync::Arc;
 
 /// The longest row, in bytes. The header must also end within this many.
 const LONGEST_ROW: usize = 1 << 20;
@@ -46,7 +51,7 @@ pub struct Error(String);
 /// A table being read. Its rows are numbered as an editor or a spreadsheet shows them.
 pub struct Table<'a> {
     name: String,
-    layout: Layout,
+    layout: Arc<Layout>,
     records: Records<Box<dyn Read + 'a>>,
 }
 
@@ -71,12 +76,11 @@ impl<'a> Table<'a> {
         };
 
         let records = Records::new(text, layout.separator, layout.line_end);
-        let mut table = Self { name: name.into(), layout, records };
+        let mut table = Self { name: name.into(), layout: layout.into(), records };
         while table.records.row() < table.layout.header_row && table.advance()? {}
-        let columns = table.columns();
-        let repeats = |&at: &usize| table.column(&columns[at]).is_some_and(|first| first < at);
-        match (0..columns.len()).find(repeats) {
-            Some(at) => Err(table.at_row(format!("two columns are named `{}`", columns[at]))),
+        let mut seen = FxHashSet::default();
+        match table.columns().iter().find(|it| !it.is_empty() && !seen.insert(it.to_lowercase())) {
+            Some(name) => Err(table.at_row(format!("two columns are named `{name}`"))),
             None => Ok(table),
         }
     }
@@ -111,7 +115,8 @@ impl<'a> Table<'a> {
         while self.advance()? {
             nonvol_interrupt::check();
             let (cells, width) = (self.records.cells(), self.columns().len());
-            let is_empty_from = |first| cells.iter().skip(first).all(|cell| cell.trim().is_empty());
+            let is_empty_from =
+                |first| cells.iter().skip(first).all(|cell| records::content(cell).is_empty());
             if is_empty_from(0) {
                 continue;
             }
@@ -171,7 +176,8 @@ impl<'t> Row<'t, '_> {
     #[inline]
     pub fn truth(self, column: usize) -> Option<bool> {
         let words = [["0", "false", "no", "n", "f"], ["1", "true", "yes", "y", "t"]];
-        let says = |word: &&str| word.eq_ignore_ascii_case(self.text(column));
+        let text = self.text(column);
+        let says = |word: &&str| word.eq_ignore_ascii_case(text);
         let numbered =
             || [0.0, 1.0].iter().position(|&it| Some(it) == self.number(column).ok().flatten());
         words.iter().position(|words| words.iter().any(says)).or_else(numbered).map(|at| at == 1)

@@ -9,6 +9,10 @@ const BUFFER: usize = 1 << 16;
 /// A cell without the spaces around it, or the `'` that keeps it from being a formula.
 #[inline]
 pub(crate) fn content(cell: &str) -> &str {
+    let bytes = cell.as_bytes();
+    if matches!((bytes.first(), bytes.last()), (Some(b'('..=b'~'), Some(b'('..=b'~'))) {
+        return cell;
+    }
     let cell = cell.trim();
     let is_formula = |rest: &&str| rest.starts_with(['=', '+', '-', '@', '\t', '\r']);
     cell.strip_prefix('\'').filter(is_formula).unwrap_or(cell)
@@ -20,12 +24,15 @@ struct Lines<R> {
     line_end: u8,
     /// The bytes fetched for the current row.
     fetched: usize,
+    longest_row: usize,
+    /// The latest bytes fetched, and the number of all so far.
+    latest: (Vec<u8>, u64),
     ended: bool,
 }
 
 impl<R: Read> Read for Lines<R> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        if self.fetched > LONGEST_ROW {
+        if self.fetched > self.longest_row {
             return Err(io::Error::other("a row holds at most 1 MiB; is a quote left open?"));
         }
         let count = self.text.read(buffer)?;
@@ -33,6 +40,8 @@ impl<R: Read> Read for Lines<R> {
             let ends = buffer[..count].iter_mut().filter(|byte| **byte == self.line_end);
             ends.for_each(|end| *end = b'\n');
         }
+        self.latest.1 += count as u64;
+        buffer[..count].clone_into(&mut self.latest.0);
         (self.fetched, self.ended) = (self.fetched + count, count == 0);
         Ok(count)
     }
@@ -42,11 +51,14 @@ pub(crate) struct Records<R> {
     reader: csv::Reader<Lines<R>>,
     cells: StringRecord,
     row: u64,
+    /// The lines before the text.
+    before: u64,
 }
 
 impl<R: Read> Records<R> {
     pub fn new(text: R, separator: u8, line_end: u8) -> Self {
-        let lines = Lines { text: text.chain(&b"\n"[..]), line_end, fetched: 0, ended: false };
+        let (text, longest_row, latest) = (text.chain(&b"\n"[..]), LONGEST_ROW, Default::default());
+        let lines = Lines { text, line_end, fetched: 0, longest_row, latest, ended: false };
         let reader = ReaderBuilder::new()
             .has_headers(false)
             .flexible(true)
@@ -54,7 +66,22 @@ impl<R: Read> Records<R> {
             .terminator(Terminator::Any(b'\n'))
             .buffer_capacity(BUFFER)
             .from_reader(lines);
-        Self { reader, cells: StringRecord::new(), row: 0 }
+        Self { reader, cells: StringRecord::new(), row: 0, before: 0 }
+    }
+
+    /// The same, for text that follows so many lines.
+    pub fn after(self, lines: u64) -> Self {
+        Self { before: lines, ..self }
+    }
+
+    /// The text after this row, with line feeds, and the number of lines before it.
+    pub fn into_rest(self) -> (impl Read, u64) {
+        let (position, mut lines) = (self.reader.position().clone(), self.reader.into_inner());
+        // The reader fetches more only once it has used all that it has.
+        let (mut latest, fetched) = std::mem::take(&mut lines.latest);
+        let unread = latest.split_off(latest.len() - (fetched - position.byte()) as usize);
+        lines.longest_row = usize::MAX;
+        (io::Cursor::new(unread).chain(lines), self.before + position.line() - 1)
     }
 
     /// Moves to the next row, if there is one.
@@ -84,6 +111,6 @@ impl<R: Read> Records<R> {
 
     /// The line that the row ends on, from 1.
     pub fn row(&self) -> u64 {
-        self.row
+        self.before + self.row
     }
 }

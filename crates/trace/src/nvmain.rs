@@ -2,6 +2,7 @@
 
 use crate::cursor::{Cursor, ends_field, quoted};
 use crate::{Op, Request};
+use core::fmt::NumBuffer;
 use nonvol_codec::Line;
 
 const DIGITS: usize = 2 * Line::BYTES;
@@ -45,7 +46,7 @@ impl Format {
     }
 
     pub(crate) fn print(self, request: &Request, out: &mut Vec<u8>) {
-        out.extend_from_slice(itoa::Buffer::new().format(request.cycle).as_bytes());
+        out.extend_from_slice(request.cycle.format_into(&mut NumBuffer::new()).as_bytes());
         out.extend_from_slice(if request.op == Op::Write { b" W 0x" } else { b" R 0x" });
         let mut address = const_hex::Buffer::<8>::new();
         let leading_zeros = (request.address | 1).leading_zeros() as usize / 4;
@@ -60,7 +61,7 @@ impl Format {
             );
             out.push(b' ');
         }
-        out.extend_from_slice(itoa::Buffer::new().format(request.thread).as_bytes());
+        out.extend_from_slice(request.thread.format_into(&mut NumBuffer::new()).as_bytes());
         out.push(b'\n');
     }
 }

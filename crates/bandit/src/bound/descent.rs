@@ -2,14 +2,12 @@
 //! and less.
 
 use super::{Census, Relaxation};
-use std::collections::VecDeque;
+use crate::lbfgs::minimise;
 
 /// The stages, in each of which the softness is a quarter of what it was.
 const STAGES: i32 = 7;
 /// The bounds that one stage works out.
 const TRIALS: usize = 30;
-/// The steps that L-BFGS remembers.
-const MEMORY: usize = 12;
 
 pub(super) fn subsidies(census: &Census, resting: f64, steps: usize) -> Vec<f64> {
     let scale = census.iter().map(|(arm, _)| arm.reward_scale()).fold(0.0, f64::max);
@@ -24,7 +22,7 @@ pub(super) fn subsidies(census: &Census, resting: f64, steps: usize) -> Vec<f64>
     for stage in 0..STAGES {
         let softness = 0.25f64.powi(stage);
         let soft = Relaxation { census, resting, softness: softness * scale };
-        point = minimise(point, softness, |point| {
+        point = minimise(point, (softness, TRIALS), |point| {
             let mut slopes = vec![0.0; steps];
             let bound = soft.bound(&subsidies(point), &mut slopes);
             slopes.iter_mut().zip(&units).for_each(|(slope, unit)| *slope *= unit / (scale * arms));
@@ -36,49 +34,6 @@ pub(super) fn subsidies(census: &Census, resting: f64, steps: usize) -> Vec<f64>
         }
     }
     best.1
-}
-
-/// Goes downhill on a convex function that gives its value and its gradient. The first step is
-/// `reach` times the gradient.
-fn minimise(
-    mut point: Vec<f64>,
-    mut reach: f64,
-    function: impl Fn(&[f64]) -> (f64, Vec<f64>),
-) -> Vec<f64> {
-    let dot = |a: &[f64], b: &[f64]| a.iter().zip(b).map(|(a, b)| a * b).sum::<f64>();
-    let plus =
-        |a: &[f64], by: f64, b: &[f64]| Vec::from_iter(a.iter().zip(b).map(|(a, b)| a + by * b));
-    let ((mut value, mut gradient), mut length) = (function(&point), 1.0);
-    // Changes of the point and of the gradient, and their product. The newest is first.
-    let mut history = VecDeque::<(Vec<f64>, Vec<f64>, f64)>::new();
-    for _ in 0..TRIALS {
-        let (mut uphill, mut weights) = (gradient.clone(), Vec::new());
-        for (moved, bent, product) in &history {
-            weights.push(dot(moved, &uphill) / product);
-            uphill = plus(&uphill, -weights[weights.len() - 1], bent);
-        }
-        uphill.iter_mut().for_each(|entry| *entry *= reach);
-        for ((moved, bent, product), weight) in history.iter().zip(weights).rev() {
-            uphill = plus(&uphill, weight - dot(bent, &uphill) / product, moved);
-        }
-        let next = plus(&point, -length, &uphill);
-        let (next_value, next_gradient) = function(&next);
-        if next_value < value {
-            let (moved, bent) = (plus(&next, -1.0, &point), plus(&next_gradient, -1.0, &gradient));
-            let product = dot(&moved, &bent);
-            if product > 1e-6 * dot(&moved, &moved) {
-                reach = product / dot(&bent, &bent);
-                history.push_front((moved, bent, product));
-                history.truncate(MEMORY);
-            } else {
-                reach *= 4.0;
-            }
-            (point, value, gradient, length) = (next, next_value, next_gradient, 1.0);
-        } else {
-            length /= 4.0;
-        }
-    }
-    point
 }
 
 #[cfg(test)]

@@ -8,7 +8,8 @@ mod descent;
 mod program;
 
 use crate::error::{Error, at_most};
-use crate::{Action, Arm, Problem, Simulation, priority::spread, subsidy::worth};
+use crate::whittle::{priority::spread, subsidy::worth};
+use crate::{Action, Arm, Problem, Simulation};
 use rayon::prelude::*;
 
 /// Up to this many moves × steps, the linear program is solved exactly.
@@ -21,7 +22,7 @@ type Census<'a> = [(&'a Arm, Vec<f64>)];
 
 /// The most total discounted reward that any policy can earn on average.
 pub fn lp_bound(problem: &Problem, simulation: &Simulation) -> Result<f64, Error> {
-    simulation.check(problem)?;
+    Simulation { episodes: 1, ..*simulation }.check(problem)?;
     let (steps, sizes) = (simulation.steps, problem.classes().iter().map(Arm::size));
     let (size, largest) = (sizes.clone().sum::<usize>(), sizes.max().unwrap_or(0));
     at_most("the LP bound", &[steps], 10_000, "steps")?;

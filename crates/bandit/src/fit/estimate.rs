@@ -1,16 +1,19 @@
 //! Makes one arm after another from a fit.
 
-use super::{Fit, Shape, prior::Prior};
+use super::{Fit, Shape, posterior::Posterior, prior::Prior};
 use crate::Matrices;
 use rand_xoshiro::Xoshiro256PlusPlus;
+use std::sync::Arc;
 
 /// Room for one arm. An arm past the fit's last is new, and has the prior alone.
 #[derive(Clone)]
 pub(crate) struct Estimator<'a> {
     fit: &'a Fit,
+    posterior: Arc<Posterior>,
     /// The prior of draws, if it is not the fit's.
-    redrawn: Option<std::sync::Arc<Prior>>,
+    redrawn: Option<Arc<Prior>>,
     weights: Vec<f64>,
+    units: Vec<f64>,
     chances: Vec<f64>,
     arm: Matrices,
 }
@@ -19,7 +22,8 @@ impl<'a> Estimator<'a> {
     pub fn new(fit: &'a Fit, discount: f64) -> Self {
         let chances = vec![0.0; fit.shape.situations() * fit.shape.outcomes()];
         let arm = Matrices::zeros(discount, fit.states());
-        Self { fit, redrawn: None, weights: Vec::new(), chances, arm }
+        let (posterior, (weights, units)) = (Posterior::new(&fit.prior).into(), Default::default());
+        Self { fit, posterior, redrawn: None, weights, units, chances, arm }
     }
 
     /// The same, for one draw of all arms. They share a draw of the prior.
@@ -35,11 +39,11 @@ impl<'a> Estimator<'a> {
     ) -> Matrices<&[f64]> {
         let Fit { shape, prior, tally, .. } = self.fit;
         let counts = tally.counts.get(arm);
-        prior.weigh(counts, &mut self.weights);
+        self.posterior.weigh(counts, &mut self.weights);
         let prior = self.redrawn.as_deref().unwrap_or(prior);
         match &mut rng {
             Some(rng) => prior.draw(counts, &self.weights, rng, &mut self.chances),
-            None => prior.mean(counts, &self.weights, &mut self.chances),
+            None => self.posterior.mean(counts, &self.weights, &mut self.units, &mut self.chances),
         }
         match shape {
             Shape::States { rewards, .. } => {

@@ -73,9 +73,9 @@ pub(super) fn read(
         (Some(column), _) | (None, Some(column)) => column,
         (None, None) => columns.require(&table, "result")?,
     };
-    let ((mut labels, given), mut results) = (priced(given)?, Vec::new());
+    let (labels, given) = priced(given)?;
     let action = columns.find(&table, "action")?;
-    let log = Log::read(table, fitting, true, |row| {
+    let (log, cells) = Log::read(table, fitting, (true, labels), |row, cells| {
         if action.is_some_and(|column| matches!(read_action(row, column), Ok(Some(Action::Rest)))) {
             return Ok(false);
         }
@@ -83,12 +83,12 @@ pub(super) fn read(
             |error| Error::Content(format!("{error}; price each with --rewards RESULT=NUMBER,…"));
         let result = match given.is_empty() {
             true => read_reward(row, column).map_err(advice)?,
-            false => given[read_known(row, column, &mut labels, "result")?],
+            false => given[read_known(row, column, &mut cells.labels, "result")?],
         };
-        results.push(result);
+        cells.rewards.push(result);
         if result.is_nan() { Err(row.error(column, "there is no result").into()) } else { Ok(true) }
     })?;
-    let plays = Plays { results: log.arrange(results), log, repeats: events.repeats };
+    let plays = Plays { results: cells.rewards, log, repeats: events.repeats };
 
     let (bands, usual_wait) = plays.survey()?;
     let longest_wait = events.longest_wait.unwrap_or(usual_wait);

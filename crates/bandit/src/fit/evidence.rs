@@ -3,6 +3,7 @@
 use super::{Estimator, Fit, prior::by_situation};
 use crate::Action;
 use itertools::Itertools;
+use rayon::prelude::*;
 use serde::Serialize;
 
 /// What all arms together show of one state and action.
@@ -73,12 +74,25 @@ impl Fit {
             }
         };
         let mut records = (0..self.shape.situations()).map(record).collect_vec();
-        let all = self.tally.counts.iter().flat_map(|arm| by_situation(arm, self.shape.outcomes()));
-        for (situation, moves, _) in all {
-            let record = &mut records[situation];
-            (record.moves, record.arms) = (record.moves + u64::from(moves), record.arms + 1);
-            let own_share = f64::from(moves) / (f64::from(moves) + record.prior_strength);
-            record.own_share += own_share / self.arms() as f64;
+        // For each situation, its moves, its arms and the sum of their own shares.
+        let sums = self.tally.counts.par_iter().fold_chunks_with(
+            1 << 14,
+            vec![(0, 0, 0.0); records.len()],
+            |mut sums, arm| {
+                for (at, moves, _) in by_situation(arm, self.shape.outcomes()) {
+                    let own_share =
+                        f64::from(moves) / (f64::from(moves) + records[at].prior_strength);
+                    sums[at] =
+                        (sums[at].0 + u64::from(moves), sums[at].1 + 1, sums[at].2 + own_share);
+                }
+                sums
+            },
+        );
+        for sums in Vec::from_par_iter(sums) {
+            for (record, (moves, arms, own_shares)) in records.iter_mut().zip(sums) {
+                (record.moves, record.arms) = (record.moves + moves, record.arms + arms);
+                record.own_share += own_shares / self.arms() as f64;
+            }
         }
         records
     }

@@ -1,74 +1,10 @@
-//! The names of arms, which are exact, and of states and groups, which are loose.
+//! The names of states and groups, which are loose.
 
-use indexmap::IndexSet;
+use super::by_name;
 use itertools::Itertools;
 use nonvol_table::Row;
-use rustc_hash::{FxBuildHasher, FxHashMap};
-use serde::{Deserialize, Deserializer, Serialize, Serializer};
-use std::ops::{Deref, DerefMut};
+use rustc_hash::FxHashMap;
 use unicode_normalization::UnicodeNormalization;
-
-/// Distinct texts, numbered from 0.
-#[derive(Clone, Debug, Default)]
-pub(crate) struct Names(IndexSet<Box<str>, FxBuildHasher>);
-
-/// The order of names: numbers by their value, and then other texts by their bytes.
-pub(crate) fn by_name(name: &str) -> (u64, &str) {
-    let number = name.parse::<f64>().ok().filter(|number| number.is_finite());
-    let rank = |bits: u64| if bits >> 63 == 1 { !bits } else { bits | 1 << 63 };
-    (number.map_or(u64::MAX, |number| rank(number.to_bits())), name)
-}
-
-impl Names {
-    /// A name's number, which is new if the name is.
-    pub fn number(&mut self, name: &str) -> usize {
-        self.get_index_of(name).unwrap_or_else(|| self.insert_full(name.into()).0)
-    }
-
-    /// Puts the names in order, and returns the new number of each.
-    pub fn sort(&mut self) -> Vec<u32> {
-        let mut order: Vec<_> = self.iter().map(|name| by_name(name)).zip(0u32..).collect();
-        order.sort_unstable();
-        let mut ranks = vec![0; order.len()];
-        (0..).zip(order).for_each(|(rank, (_, old))| ranks[old as usize] = rank);
-        let mut sorted = vec![Box::default(); ranks.len()];
-        self.drain(..).zip(&ranks).for_each(|(name, &rank)| sorted[rank as usize] = name);
-        self.extend(sorted);
-        ranks
-    }
-}
-
-impl Deref for Names {
-    type Target = IndexSet<Box<str>, FxBuildHasher>;
-
-    fn deref(&self) -> &Self::Target {
-        &self.0
-    }
-}
-
-impl DerefMut for Names {
-    fn deref_mut(&mut self) -> &mut Self::Target {
-        &mut self.0
-    }
-}
-
-impl PartialEq for Names {
-    fn eq(&self, other: &Self) -> bool {
-        self.as_slice() == other.as_slice()
-    }
-}
-
-impl Serialize for Names {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.collect_seq(self.iter())
-    }
-}
-
-impl<'de> Deserialize<'de> for Names {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        Ok(Self(Vec::<Box<str>>::deserialize(deserializer)?.into_iter().collect()))
-    }
-}
 
 /// A few names that are matched as they are [`folded`], and in which 1, 1.0 and 1,0 are one.
 #[derive(Clone, Debug, Default)]

@@ -5,7 +5,7 @@
 //! a random intercept, and it is fitted by expectation-maximisation with a kind for each level.
 
 use super::likelihood::{Sample, one_kind};
-use super::prior::{Kind, LEAST_CHANCE, Prior, normalise};
+use super::prior::{Kind, LEAST_CHANCE, Prior, normalise, scaled_pays, tilt};
 use super::{runs::Runs, shape::Waiting};
 use itertools::{Itertools, izip};
 
@@ -17,8 +17,7 @@ const FIRMNESS: f64 = 16.0;
 
 pub(super) fn prior(counts: &Runs<(u32, u32)>, waiting: &Waiting) -> Prior {
     let (bands, situations) = (&waiting.bands, waiting.situations());
-    let range = (bands[bands.len() - 1].mean - bands[0].mean).max(f64::MIN_POSITIVE);
-    let pays = bands.iter().map(|band| (band.mean - bands[0].mean) / range).collect_vec();
+    let pays = scaled_pays(&bands.iter().map(|band| band.mean).collect_vec());
     let (sample, mut seen) = (Sample::of(counts, pays.len()), vec![0.0; situations * pays.len()]);
     sample
         .counts
@@ -66,7 +65,7 @@ pub(super) fn prior(counts: &Runs<(u32, u32)>, waiting: &Waiting) -> Prior {
     }
     let mut kinds = at_each_level(&centre, &pays, deviation);
     kinds.retain(|kind| kind.share > 1e-9);
-    Prior { kinds }
+    Prior { kinds, by_degree: true }
 }
 
 fn levels() -> impl Iterator<Item = f64> {
@@ -82,16 +81,6 @@ fn at_each_level(centre: &Kind, pays: &[f64], deviation: f64) -> Vec<Kind> {
         kind
     };
     levels().zip(shares).map(kind).collect()
-}
-
-/// Turns each row of odds at level 0 into chances at another level.
-fn tilt(odds: &mut [f64], pays: &[f64], level: f64) {
-    for row in odds.chunks_mut(pays.len()) {
-        izip!(&mut *row, pays)
-            .for_each(|(odds, pay)| *odds = odds.max(LEAST_CHANCE).ln() + level * pay);
-        normalise(row);
-        row.iter_mut().for_each(|chance| *chance = chance.max(LEAST_CHANCE));
-    }
 }
 
 /// The chances in each situation, from the counts of all arms. One with few plays has the odds of

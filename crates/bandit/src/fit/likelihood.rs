@@ -3,6 +3,7 @@
 use super::prior::{Kind, LEAST_CHANCE, by_situation, ln_rising, normalise};
 use super::runs::Runs;
 use itertools::{Itertools, izip};
+use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 use std::f64::consts::SQRT_2;
 
@@ -30,11 +31,13 @@ fn factors(arm: &[(u32, u32)], outcomes: usize) -> impl Iterator<Item = Factor> 
 
 /// The one kind that suits all arms best.
 pub(super) fn one_kind(counts: &Runs<(u32, u32)>, outcomes: usize, base: Base) -> Kind {
-    let mut arms = FxHashMap::<Factor, u32>::default();
-    counts
-        .iter()
-        .flat_map(|arm| factors(arm, outcomes))
-        .for_each(|it| *arms.entry(it).or_default() += 1);
+    let add = |mut arms: FxHashMap<Factor, u32>, (factor, more)| {
+        *arms.entry(factor).or_default() += more;
+        arms
+    };
+    let each = counts.par_iter().flat_map_iter(|arm| factors(arm, outcomes).map(|it| (it, 1)));
+    let parts = each.fold(FxHashMap::default, add);
+    let arms = parts.reduce(FxHashMap::default, |arms, more| more.into_iter().fold(arms, add));
     let (factors, arms): (Vec<_>, Vec<_>) =
         arms.into_iter().sorted_unstable().map(|(factor, arms)| (factor, f64::from(arms))).unzip();
     let [strengths, evidence] = [STRENGTHS[1], base.1].map(|it| vec![it; base.0.len() / outcomes]);
@@ -89,10 +92,7 @@ impl Kind {
         ln_likelihood: impl Fn(f64) -> f64,
     ) -> f64 {
         let means = &self.means[situation * self.outcomes()..][..self.outcomes()];
-        // It takes more moves to tell arms apart by an outcome that is rare.
-        let variety = (1.0 - means.iter().map(|mean| mean * mean).sum::<f64>()).max(1e-9);
-        let [likeliest, greatest] =
-            [1, 2].map(|at| STRENGTHS[at] * firmness * (0.5 / variety).clamp(1.0, 100.0));
+        let [likeliest, greatest] = [1, 2].map(|at| STRENGTHS[at] * firmness * rarity(means));
         let merit = |it: f64| (ln_likelihood(it) - (it / likeliest).ln().powi(2) / 8.0, it);
         let near = [1.0 / SQRT_2, SQRT_2, 1.0].map(|by| self.strengths[situation] * by);
         let near = near.map(|it| merit(it.clamp(STRENGTHS[0], greatest)));
@@ -100,8 +100,15 @@ impl Kind {
     }
 }
 
+/// The factor by which κ is expected to be larger, as it takes more moves to tell arms apart by an
+/// outcome that is rare.
+pub(super) fn rarity(means: &[f64]) -> f64 {
+    let variety = 1.0 - means.iter().map(|mean| mean * mean).sum::<f64>();
+    (0.5 / variety.max(1e-9)).clamp(1.0, 100.0)
+}
+
 /// x·(ψ(x + count) − ψ(x)): how many of `count` like moves say something of the prior's mean.
-fn novelty(x: f64, count: u32) -> f64 {
+pub(super) fn novelty(x: f64, count: u32) -> f64 {
     let summed = count.min(16);
     let rest = ((x + f64::from(count) - 0.5) / (x + f64::from(summed) - 0.5)).ln();
     (0..summed).map(|at| x / (x + f64::from(at))).sum::<f64>() + x * rest
@@ -112,23 +119,28 @@ pub(super) struct Sample<'a> {
     pub counts: Vec<&'a [(u32, u32)]>,
     /// All that they have, sorted.
     pub factors: Vec<Factor>,
-    /// The places of each arm's factors.
+    /// The places of the factors of each distinct arm.
     arms: Runs<u32>,
+    /// How many arms are like each of those.
+    copies: Vec<f64>,
 }
 
 impl<'a> Sample<'a> {
     pub fn of(counts: &'a Runs<(u32, u32)>, outcomes: usize) -> Self {
         let stride = counts.len().div_ceil(SAMPLE.0).max(counts.items.len().div_ceil(SAMPLE.1));
-        let counts = crate::priority::spread(counts.len(), stride).map(|arm| counts.get(arm));
+        let counts =
+            crate::whittle::priority::spread(counts.len(), stride).map(|arm| counts.get(arm));
         let counts = counts.filter(|arm| !arm.is_empty()).collect_vec();
         let all = counts.iter().flat_map(|arm| factors(arm, outcomes));
         let (all, mut arms) = (all.sorted_unstable().dedup().collect_vec(), Runs::default());
-        for arm in &counts {
+        let mut copies = Vec::new();
+        for (alike, arm) in counts.iter().sorted_unstable().dedup_with_count() {
+            copies.push(alike as f64);
             arms.push(
                 factors(arm, outcomes).map(|it| all.partition_point(|known| *known < it) as u32),
             );
         }
-        Self { counts, factors: all, arms }
+        Self { counts, factors: all, arms, copies }
     }
 
     /// Returns the logarithm of the likelihood. `members` gets, for each factor and then each
@@ -137,18 +149,31 @@ impl<'a> Sample<'a> {
         let of_kinds = |it| kinds.iter().map(move |kind| kind.ln_factor(it, kind.strengths[it.0]));
         let table = self.factors.iter().flat_map(of_kinds).collect_vec();
         let shares = kinds.iter().map(|kind| kind.share.ln()).collect_vec();
-        let (mut weights, mut likelihood) = (shares.clone(), 0.0);
+        let of_part = |arms: Vec<(&[u32], &f64)>| {
+            let (mut weights, mut likelihood) = (shares.clone(), 0.0);
+            let mut members = vec![0.0; table.len() + kinds.len()];
+            for (arm, copies) in arms {
+                let places = arm.iter().map(|&factor| factor as usize * kinds.len());
+                weights.copy_from_slice(&shares);
+                for at in places.clone() {
+                    izip!(&mut weights, &table[at..]).for_each(|(weight, ln)| *weight += ln);
+                }
+                likelihood += copies * normalise(&mut weights);
+                weights.iter_mut().for_each(|weight| *weight *= copies);
+                for at in places.chain([table.len()]) {
+                    izip!(&weights, &mut members[at..]).for_each(|(weight, arms)| *arms += weight);
+                }
+            }
+            (likelihood, members)
+        };
+        // The parts are the same on any threads, and long enough to repay sums of their own.
+        let length = self.factors.len().max(512);
+        let parts = self.arms.par_iter().zip(&self.copies).chunks(length).map(of_part);
+        let mut likelihood = 0.0;
         *members = vec![0.0; table.len() + kinds.len()];
-        for arm in self.arms.iter() {
-            let places = arm.iter().map(|&factor| factor as usize * kinds.len());
-            weights.copy_from_slice(&shares);
-            for at in places.clone() {
-                izip!(&mut weights, &table[at..]).for_each(|(weight, ln)| *weight += ln);
-            }
-            likelihood += normalise(&mut weights);
-            for at in places.chain([table.len()]) {
-                izip!(&weights, &mut members[at..]).for_each(|(weight, arms)| *arms += weight);
-            }
+        for (more, part) in Vec::from_par_iter(parts) {
+            likelihood += more;
+            izip!(members.iter_mut(), part).for_each(|(sum, arms)| *sum += arms);
         }
         likelihood
     }

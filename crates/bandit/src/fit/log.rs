@@ -1,16 +1,11 @@
 //! What every log has: an arm and a time in each row. Rows come in any order.
 
-use super::batch::{Arms, Batch};
-use super::{Fitting, Names, runs::Runs};
-use crate::{Error, error::at_most};
+use super::rows::{Cells, Rows, Source};
+use super::{Fitting, Labels, Names, runs::Runs};
+use crate::Error;
 use nonvol_table::{Row, Step, Table, Times};
 use rayon::prelude::*;
-use std::{fmt::Display, mem};
-
-const MOST_ROWS: usize = 500_000_000;
-const MOST_ARMS: usize = 20_000_000;
-/// The rows whose arms are looked up while the next ones are read.
-const BATCH: usize = 1 << 16;
+use std::fmt::Display;
 
 /// A log's rows, which are numbered by arm and then by time.
 pub(super) struct Log {
@@ -29,54 +24,27 @@ pub(super) struct Log {
 }
 
 impl Log {
-    /// Reads a table, and hands each row to `rest` for its other cells, which may pass it over. Without a step of the
-    /// user's, a log of `events` has one of a day or 1.
+    /// Reads a table, and hands each row to `rest` for its other cells, which start with `labels`
+    /// and end in the order of the log. Without a step of the user's, a log of `events` has one of
+    /// a day or 1.
     pub fn read(
-        mut table: Table,
-        Fitting { columns, mut clock, step, .. }: Fitting,
-        events: bool,
-        mut rest: impl FnMut(Row) -> Result<bool, Error>,
-    ) -> Result<Self, Error> {
-        let (arm, time) = (columns.require(&table, "arm")?, columns.require(&table, "time")?);
-        let (mut arms, mut lines) = (Arms::default(), Vec::new());
-        let (mut rows, mut next_line, [mut read, mut reading]) = (0, 0, <[Batch; 2]>::default());
+        table: Table,
+        Fitting { columns, clock, step, .. }: Fitting,
+        (events, labels): (bool, Labels),
+        rest: impl Fn(Row, &mut Cells) -> Result<bool, Error> + Sync,
+    ) -> Result<(Self, Cells), Error> {
+        let [arm, time] = columns.require_all(&table, ["arm", "time"])?;
         let name = table.name().to_string();
-        loop {
-            nonvol_interrupt::check();
-            rayon::in_place_scope(|scope| {
-                scope.spawn(|_| arms.take(&mut read));
-                while reading.len() < BATCH
-                    && let Some(row) = table.next_row()?
-                {
-                    if row.text(arm).is_empty() {
-                        return Err(row.error(arm, "there is no arm").into());
-                    }
-                    if !rest(row)? {
-                        continue;
-                    }
-                    reading.push(row.text(arm));
-                    clock.push(row, time)?;
-                    lines.extend((row.line() != next_line).then_some((rows, row.line())));
-                    (rows, next_line) = (rows + 1, row.line() + 1);
-                }
-                Ok::<_, Error>(())
-            })?;
-            let limits = at_most("a log", &[rows], MOST_ROWS, "rows").and(at_most(
-                "a log",
-                &[arms.names.len()],
-                MOST_ARMS,
-                "arms",
-            ));
-            limits.map_err(|cause| Error::Content(format!("{name}: {cause}")))?;
-            if reading.len() == 0 {
-                break;
-            }
-            mem::swap(&mut read, &mut reading);
-        }
+        let source = Source { name: &name, arm, time, rest, arms: Default::default() };
+        let mut rows = Rows::new(&source, clock, labels);
+        table.gather(&mut rows)?;
 
-        let Arms { names: mut arms, of_rows, .. } = { arms };
+        let Rows { arms: of_rows, clock, mut cells, lines, .. } = rows;
+        let mut arms = source.arms.into_inner().expect("no holder panics");
         let mut times = clock.finish(&name, step, events)?;
         let rows = group(of_rows, &arms.sort(), &mut times.values);
+        arrange(&mut cells.rewards, &rows.items);
+        arrange(&mut cells.steps, &rows.items);
         let usual = if times.dated { Step::DAY } else { Step::Number(1.0) };
         let (is_inferred, step) = (step.is_none() && !events, step.unwrap_or(usual));
         let mut log = Self { name, arms, times, rows, lines, step, is_inferred, end: 0 };
@@ -84,7 +52,7 @@ impl Log {
             log.step = log.least_gap().unwrap_or(usual);
         }
         log.end = log.step.tick(log.times.values.par_iter().copied().reduce(|| f64::MIN, f64::max));
-        Ok(log)
+        Ok((log, cells))
     }
 
     fn least_gap(&self) -> Option<Step> {
@@ -102,11 +70,6 @@ impl Log {
             // The difference of two decimals is a little off.
             false => Step::Number(format!("{least:.9e}").parse().unwrap_or(least)),
         })
-    }
-
-    /// Puts a column that is in the order of reading into that of the rows. An empty one stays so.
-    pub fn arrange<T: Copy + Send + Sync>(&self, column: Vec<T>) -> Vec<T> {
-        if column.is_empty() { column } else { gather(&column, &self.rows.items) }
     }
 
     pub fn arms(&self) -> usize {
@@ -166,34 +129,33 @@ impl Log {
 }
 
 /// Sorts rows by the rank of their arm, and then by time. `times` is put into that order.
-fn group(mut arms: Vec<u32>, ranks: &[u32], times: &mut Vec<f64>) -> Runs<u32> {
-    arms.par_iter_mut().for_each(|arm| *arm = ranks[*arm as usize]);
-    let mut lengths = vec![0; ranks.len()];
-    arms.iter().for_each(|&arm| lengths[arm as usize] += 1);
-    let starts = lengths.iter().scan(0, |end, length| Some(mem::replace(end, *end + length)));
-    let mut rows = Runs { ends: starts.collect(), items: vec![0; arms.len()] };
-    for (row, arm) in (0..).zip(arms) {
-        rows.items[rows.ends[arm as usize] as usize] = row;
-        rows.ends[arm as usize] += 1;
-    }
-    *times = gather(times, &rows.items);
+fn group(arms: Vec<u32>, ranks: &[u32], times: &mut Vec<f64>) -> Runs<u32> {
+    let key = |(row, arm): (usize, u32)| u64::from(ranks[arm as usize]) << 32 | row as u64;
+    let mut keys = Vec::from_par_iter(arms.into_par_iter().enumerate().map(key));
+    keys.par_sort_unstable();
+    let end = |arm: usize| keys.partition_point(|key| key >> 32 <= arm as u64) as u32;
+    let ends = (0..ranks.len()).into_par_iter().map(end).collect();
+    let mut rows = Runs { ends, items: keys.into_par_iter().map(|key| key as u32).collect() };
+    arrange(times, &rows.items);
 
+    let lengths = Vec::from_iter(rows.iter().map(<[_]>::len));
     let mut rest = (&mut rows.items[..], &mut times[..]);
     let split = |length| rest.0.split_off_mut(..length).zip(rest.1.split_off_mut(..length));
-    let runs: Vec<_> =
-        lengths.into_iter().map(|length| length as usize).filter_map(split).collect();
-    runs.into_par_iter().for_each_init(Vec::new, |timed, (rows, times)| {
+    let runs: Vec<_> = lengths.into_iter().filter_map(split).collect();
+    let unsorted = runs.into_par_iter().filter(|(_, times)| !times.is_sorted());
+    unsorted.for_each_init(Vec::new, |timed, (rows, times)| {
         timed.extend(times.iter().copied().zip(rows.iter().copied()));
         timed.sort_by(|a, b| a.0.total_cmp(&b.0));
-        times
-            .iter_mut()
-            .zip(rows)
-            .zip(timed.drain(..))
-            .for_each(|((time, row), it)| (*time, *row) = it);
+        for ((time, row), sorted) in times.iter_mut().zip(rows).zip(timed.drain(..)) {
+            (*time, *row) = sorted;
+        }
     });
     rows
 }
 
-fn gather<T: Copy + Send + Sync>(column: &[T], rows: &[u32]) -> Vec<T> {
-    rows.par_iter().map(|&row| column[row as usize]).collect()
+/// Puts a column that is in the order of reading into that of `rows`. An empty one stays so.
+fn arrange<T: Copy + Send + Sync>(column: &mut Vec<T>, rows: &[u32]) {
+    if !column.is_empty() {
+        *column = rows.par_iter().map(|&row| column[row as usize]).collect();
+    }
 }

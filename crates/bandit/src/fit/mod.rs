@@ -1,6 +1,6 @@
 //! Estimates arms from a log. Each has few rows, so all share a prior that is fitted too.
 
-mod batch;
+mod effects;
 mod estimate;
 mod events;
 mod evidence;
@@ -9,8 +9,11 @@ mod labels;
 mod levels;
 mod likelihood;
 mod log;
+mod names;
+mod posterior;
 mod prior;
 mod rewards;
+mod rows;
 mod runs;
 mod shape;
 mod states;
@@ -20,7 +23,8 @@ pub use events::{Events, Repeats};
 pub use evidence::{Estimate, Evidence};
 
 pub(crate) use estimate::Estimator;
-pub(crate) use labels::{Labels, Names, by_name, folded};
+pub(crate) use labels::{Labels, folded};
+pub(crate) use names::{Names, Texts, by_name};
 pub(crate) use shape::Shape;
 
 use crate::{Error, json};
@@ -30,6 +34,8 @@ use serde::{Deserialize, Serialize};
 use std::io::{self, Read, Write};
 use tally::Tally;
 
+/// The most arms in a log, or in a table of states.
+pub(crate) const MOST_ARMS: usize = 20_000_000;
 /// What marks a file as a fit, and the version of its format.
 const FORMAT: (&str, u32) = ("nonvol fitted arms", 1);
 
@@ -107,7 +113,7 @@ pub fn fit(name: &str, log: &mut dyn Read, mut fitting: Fitting) -> Result<(Fit,
     }
     let (step, arms) = (log.step.to_string(), log.into_arms());
     let prior = match &shape {
-        Shape::States { names, .. } => kinds::prior(&tally.counts, names.len()),
+        Shape::States { rewards, .. } => kinds::prior(&tally.counts, &rewards.of_states()),
         Shape::Events(waiting) => levels::prior(&tally.counts, waiting),
     };
     let (format, version) = (FORMAT.0.into(), FORMAT.1);
@@ -115,23 +121,24 @@ pub fn fit(name: &str, log: &mut dyn Read, mut fitting: Fitting) -> Result<(Fit,
 }
 
 impl Fit {
-    /// Whether a text means to be a fit, and not an arm or a trained model.
-    pub fn is_one(text: &str) -> bool {
-        json::parse::<json::Header>(text).is_ok_and(|it| it.format.as_deref() == Some(FORMAT.0))
-    }
-
     /// Reads and checks a fit's JSON text.
     pub fn parse(text: &str) -> Result<Self, Error> {
-        let header: json::Header = json::parse(text)?;
+        let other = || Error::Content("this is not a model from `bandit fit`".into());
+        Self::parse_if_one(text)?.ok_or_else(other)
+    }
+
+    /// The same, or `None` for JSON that is something else, such as an arm or a trained model.
+    pub fn parse_if_one(text: &str) -> Result<Option<Self>, Error> {
+        let header = json::Header::of(text)?;
         if header.format.as_deref() != Some(FORMAT.0) {
-            return Err(Error::Content("this is not a model from `bandit fit`".into()));
+            return Ok(None);
         }
         header.check_version(FORMAT.1)?;
         let fit: Self = json::parse(text)?;
         fit.shape.check()?;
         fit.prior.check(&fit.shape)?;
         fit.tally.check(fit.arms(), &fit.shape)?;
-        Ok(fit)
+        Ok(Some(fit))
     }
 
     /// Writes the text that [`Self::parse`] reads.
@@ -156,9 +163,9 @@ impl Fit {
         &self.step
     }
 
-    /// The kinds of arm that the prior tells apart. Arms of events differ by degree instead.
+    /// The kinds of arm that the prior tells apart. Arms that differ by degree are of one.
     pub fn kinds(&self) -> usize {
-        if self.is_of_events() { 1 } else { self.prior.kinds.len() }
+        if self.prior.by_degree || self.is_of_events() { 1 } else { self.prior.kinds.len() }
     }
 
     /// Whether it was fitted to events, and so knows each arm's state after the log.

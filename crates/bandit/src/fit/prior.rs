@@ -1,12 +1,12 @@
-//! What is believed of an arm's chances before its own rows are seen, and after.
+//! What is believed of an arm's chances before its own rows are seen.
 //!
 //! An arm is of one of a few kinds. Within a kind, the chances in each situation are Dirichlet with
 //! a mean m and a strength κ, so counts c give (c + κ·m)/(Σc + κ). The kinds carry what one
 //! situation says of another: those who often lapse may be the ones whom a call helps.
 
 use super::Shape;
+use crate::arm::matrices::check_chances;
 use crate::error::{Error, within};
-use crate::matrices::check_chances;
 use itertools::izip;
 use rand::{Rng, RngExt};
 use rand_distr::Gamma;
@@ -14,11 +14,16 @@ use serde::{Deserialize, Serialize};
 
 /// The least mean chance, which keeps logarithms finite.
 pub(super) const LEAST_CHANCE: f64 = 1e-30;
+/// The moves that the pooled chances count as in each kind's.
+pub(super) const POOLED_WEIGHT: f64 = 2.0;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(super) struct Prior {
     pub kinds: Vec<Kind>,
+    /// Whether the kinds are points on a scale, which all rest on one estimate of the means.
+    #[serde(default)]
+    pub by_degree: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -55,66 +60,43 @@ pub(super) fn by_situation(
 
 /// Turns logarithms of odds into chances, and returns the logarithm of the sum of the odds.
 pub(super) fn normalise(weights: &mut [f64]) -> f64 {
-    let largest = weights.iter().copied().fold(f64::MIN, f64::max);
-    weights.iter_mut().for_each(|weight| *weight = (*weight - largest).exp());
-    let sum: f64 = weights.iter().sum();
+    let largest = weights.iter().fold(f64::MIN, |most, &it| if it > most { it } else { most });
+    let mut sum = 0.0;
+    for weight in &mut *weights {
+        *weight = (*weight - largest).exp();
+        sum += *weight;
+    }
     weights.iter_mut().for_each(|weight| *weight /= sum);
     largest + sum.ln()
+}
+
+/// What outcomes pay, on a scale from 0 to 1. If all pay alike, their order stands for it.
+pub(super) fn scaled_pays(pays: &[f64]) -> Vec<f64> {
+    let (least, most) =
+        pays.iter().fold((f64::MAX, f64::MIN), |it, pay| (pay.min(it.0), pay.max(it.1)));
+    let of_place = |at: usize| at as f64 / (pays.len() - 1).max(1) as f64;
+    let scaled = |at| if least < most { (pays[at] - least) / (most - least) } else { of_place(at) };
+    (0..pays.len()).map(scaled).collect()
+}
+
+/// Turns each row of odds into chances, with those of each outcome times e^(`level`·pay).
+pub(super) fn tilt(odds: &mut [f64], pays: &[f64], level: f64) {
+    for row in odds.chunks_mut(pays.len()) {
+        izip!(&mut *row, pays)
+            .for_each(|(odds, pay)| *odds = odds.max(LEAST_CHANCE).ln() + level * pay);
+        normalise(row);
+        row.iter_mut().for_each(|chance| *chance = chance.max(LEAST_CHANCE));
+    }
 }
 
 impl Kind {
     pub fn outcomes(&self) -> usize {
         self.means.len() / self.strengths.len()
     }
-
-    fn ln_likelihood(&self, counts: &[(u32, u32)]) -> f64 {
-        let situation = |(at, total, cells): (usize, u32, &[(u32, u32)])| {
-            let cell =
-                |&(cell, count)| ln_rising(self.strengths[at] * self.means[cell as usize], count);
-            cells.iter().map(cell).sum::<f64>() - ln_rising(self.strengths[at], total)
-        };
-        by_situation(counts, self.outcomes()).map(situation).sum()
-    }
-
-    /// Adds `weight` times an arm's posterior mean chances to `chances`.
-    pub fn add_posterior(&self, counts: &[(u32, u32)], weight: f64, chances: &mut [f64]) {
-        let outcomes = self.outcomes();
-        let mut seen = by_situation(counts, outcomes).peekable();
-        let situations =
-            izip!(0.., chances.chunks_mut(outcomes), self.means.chunks(outcomes), &self.strengths);
-        for (situation, chances, means, strength) in situations {
-            let (_, total, cells) = seen.next_if(|it| it.0 == situation).unwrap_or_default();
-            let unit = weight / (f64::from(total) + strength);
-            chances
-                .iter_mut()
-                .zip(means)
-                .for_each(|(chance, mean)| *chance += unit * strength * mean);
-            for &(cell, count) in cells {
-                chances[cell as usize - situation * outcomes] += unit * f64::from(count);
-            }
-        }
-    }
 }
 
 impl Prior {
-    /// The chance that an arm is of each kind.
-    pub fn weigh(&self, counts: &[(u32, u32)], weights: &mut Vec<f64>) {
-        weights.clear();
-        if self.kinds.len() == 1 {
-            return weights.push(1.0);
-        }
-        weights.extend(self.kinds.iter().map(|kind| kind.share.ln() + kind.ln_likelihood(counts)));
-        normalise(weights);
-    }
-
-    /// An arm's posterior mean chances, given the `weights` of its kinds.
-    pub fn mean(&self, counts: &[(u32, u32)], weights: &[f64], chances: &mut [f64]) {
-        chances.fill(0.0);
-        izip!(&self.kinds, weights)
-            .for_each(|(kind, &weight)| kind.add_posterior(counts, weight, chances));
-    }
-
-    /// A draw from an arm's posterior.
+    /// A draw from an arm's posterior, given the `weights` of its kinds.
     pub fn draw(
         &self,
         counts: &[(u32, u32)],
@@ -137,10 +119,18 @@ impl Prior {
     /// A prior that the log could as well have come from, since the means are estimates too.
     pub fn redrawn(&self, rng: &mut impl Rng) -> Self {
         let mut prior = self.clone();
-        for kind in &mut prior.kinds {
-            let outcomes = kind.outcomes();
-            scale(&mut kind.means, &kind.evidence);
-            dirichlet(&mut kind.means, outcomes, rng);
+        let together = if self.by_degree { self.kinds.len() } else { 1 };
+        for kinds in prior.kinds.chunks_mut(together) {
+            let commonest = kinds.iter().max_by(|a, b| a.share.total_cmp(&b.share));
+            let commonest = commonest.expect("a chunk has a kind");
+            let (outcomes, mut ratios) = (commonest.outcomes(), commonest.means.clone());
+            scale(&mut ratios, &commonest.evidence);
+            dirichlet(&mut ratios, outcomes, rng);
+            izip!(&mut ratios, &commonest.means).for_each(|(drawn, mean)| *drawn /= mean);
+            for Kind { means, .. } in kinds {
+                izip!(&mut *means, &ratios).for_each(|(mean, ratio)| *mean *= ratio);
+                means.chunks_mut(outcomes).for_each(make_chances);
+            }
         }
         prior
     }
@@ -176,7 +166,11 @@ fn dirichlet(rows: &mut [f64], length: usize, rng: &mut impl Rng) {
     for row in rows.chunks_mut(length) {
         let mut draw = |shape| Gamma::new(shape, 1.0).map_or(0.0, |gamma| rng.sample(gamma));
         row.iter_mut().for_each(|entry| *entry = draw(*entry) + f64::MIN_POSITIVE);
-        let sum: f64 = row.iter().sum();
-        row.iter_mut().for_each(|entry| *entry = (*entry / sum).max(LEAST_CHANCE));
+        make_chances(row);
     }
+}
+
+fn make_chances(odds: &mut [f64]) {
+    let sum: f64 = odds.iter().sum();
+    odds.iter_mut().for_each(|entry| *entry = (*entry / sum).max(LEAST_CHANCE));
 }

@@ -102,6 +102,15 @@ impl Rewards {
         rewards
     }
 
+    /// What each state pays, over both actions and all arms.
+    pub(super) fn of_states(&self) -> Vec<f64> {
+        let (rest, play) = self.means.split_at(self.means.len() / 2);
+        let on_arrival = self.on_arrival.iter().chain(std::iter::repeat(&0.0));
+        izip!(rest, play, on_arrival)
+            .map(|(rest, play, more)| rest.midpoint(*play) + more)
+            .collect()
+    }
+
     /// Whether every arm pays the same.
     pub(super) fn are_alike(&self) -> bool {
         self.deviations.iter().all(|&deviation| deviation == 0.0)

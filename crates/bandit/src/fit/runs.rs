@@ -1,5 +1,6 @@
 //! A list for each of a million arms, in two allocations.
 
+use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 /// Lists that lie end to end.
@@ -28,6 +29,13 @@ impl<T> Runs<T> {
 
     pub fn iter(&self) -> impl Iterator<Item = &[T]> {
         (0..self.len()).map(|at| self.get(at))
+    }
+
+    pub fn par_iter(&self) -> impl IndexedParallelIterator<Item = &[T]>
+    where
+        T: Sync,
+    {
+        (0..self.len()).into_par_iter().with_min_len(1024).map(|at| self.get(at))
     }
 
     pub fn push(&mut self, list: impl IntoIterator<Item = T>) {

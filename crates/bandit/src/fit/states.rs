@@ -2,33 +2,33 @@
 
 use super::shape::MOST_STATES;
 use super::tally::{History, Tally};
-use super::{Fitting, Labels, Shape, Usage, log::Log, rewards::Rewards};
+use super::{Fitting, Labels, Shape, Usage, log::Log, rewards::Rewards, rows::Cells};
 use crate::{Action, Error, arm::LARGEST_REWARD, error::within};
 use itertools::Itertools;
 use nonvol_table::{Row, Table};
 
 pub(super) fn read(table: Table, fitting: Fitting) -> Result<(Log, Shape, Tally, Usage), Error> {
     let Fitting { columns, rewards: given, states: listed, .. } = &fitting;
-    let hint = |error| Error::Content(format!("{error}, or use --events for a log of plays alone"));
-    let state = columns.require(&table, "state").map_err(hint)?;
-    let action = columns.require(&table, "action").map_err(hint)?;
+    let hint = |error| match columns.find(&table, "action") {
+        Ok(None) => Error::Content(format!("{error}, or use --events for a log of plays alone")),
+        _ => Error::from(error),
+    };
+    let [state, action, ..] =
+        columns.require_all(&table, ["state", "action", "arm", "time"]).map_err(hint)?;
     let reward = if given.is_empty() { columns.find_surely(&table, "reward")? } else { None };
     let (labels, given) = priced(given)?;
-    let mut labels = if given.is_empty() { Labels::of(listed) } else { labels };
+    let labels = if given.is_empty() { Labels::of(listed) } else { labels };
     within("the number of states", labels.names.len(), 0..=MOST_STATES)?;
     let is_closed = !labels.names.is_empty();
 
-    let (mut steps, mut rewards) = (Vec::new(), Vec::new());
-    let log = Log::read(table, fitting, false, |row| {
-        steps.push((
-            read_state(row, state, &mut labels, is_closed)? as u16,
-            read_action(row, action)?,
-        ));
-        rewards.extend(reward.map(|column| read_reward(row, column)).transpose()?);
+    let (log, cells) = Log::read(table, fitting, (false, labels), |row, cells| {
+        let state = read_state(row, state, &mut cells.labels, is_closed)?;
+        cells.steps.push((state as u16, read_action(row, action)?));
+        cells.rewards.extend(reward.map(|column| read_reward(row, column)).transpose()?);
         Ok(true)
     })?;
 
-    let (rewards, steps) = (log.arrange(rewards), log.arrange(steps));
+    let Cells { labels, steps, rewards } = cells;
     let (count, order) = (labels.names.len(), labels.in_order());
     let ranks = (0..count).sorted_by_key(|&rank| order[rank]).collect_vec();
     let has_rewards = reward.is_some();

@@ -112,6 +112,6 @@ impl Tally {
             && self.payments.is_sound(shape.situations(), |it| it.0)
             && self.payments.items.iter().all(is_payment)
             && self.latest.iter().all(is_latest);
-        is_sound.then_some(()).ok_or_else(|| Error::invalid("tally", "does not fit the arms"))
+        is_sound.ok_or_else(|| Error::invalid("tally", "does not fit the arms"))
     }
 }

@@ -2,17 +2,19 @@
 
 mod ranker;
 mod roster;
+pub(crate) mod rules;
 mod stability;
 
 pub use roster::Roster;
 
+use crate::arm::matrices::check_discount;
 use crate::error::{Error, at_most, within};
 use crate::fit::Estimator;
-use crate::rules::{Reason, Shortfall};
-use crate::{Fit, Lagrangian, Rules, matrices::check_discount};
+use crate::{Fit, Lagrangian, Rules};
 use itertools::Itertools;
 use ranker::Ranker;
 use rayon::prelude::*;
+use rules::{Reason, Shortfall};
 use serde::Serialize;
 
 /// The most points that describe the indices of all arms.

@@ -1,9 +1,11 @@
 //! Solves today's arms on all cores, without keeping any of them.
 
 use super::Roster;
+use super::rules::{Budget, Reason, Shortfall, Standing};
 use crate::error::{Error, in_order};
-use crate::rules::{Budget, Reason, Shortfall, Standing};
-use crate::{Arm, Fit, fit::Estimator, priority, whittle::Solver};
+use crate::fit::Estimator;
+use crate::whittle::{Solver, priority};
+use crate::{Arm, Fit};
 use itertools::Itertools;
 use rand::{Rng, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;

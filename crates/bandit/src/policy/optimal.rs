@@ -91,13 +91,15 @@ impl Graph {
         let mut frontier = vec![graph.key(&starts)];
         graph.nodes.insert(frontier[0], 0);
         let (mut backups, mut decisions) = (0, 0);
-        for _ in 0..steps {
+        for step in 0..steps {
+            nonvol_interrupt::check();
             graph.reached.push(graph.nodes.len());
             decisions += graph.nodes.len();
-            // Each option has a move at least, so this refuses most large problems a layer early.
-            limit(&[graph.nodes.len(), choices.len()], MOST_MOVES, "moves between joint states")?;
             for key in std::mem::take(&mut frontier) {
                 graph.expand(problem, key, choices, &mut frontier)?;
+                // Each option has a move at least, so this refuses most large problems early.
+                let to_expand = if step + 1 < steps { graph.nodes.len() } else { 0 };
+                limit(&[to_expand, choices.len()], MOST_MOVES, "moves between joint states")?;
             }
             backups += graph.moves.len();
             limit(&[backups], MOST_BACKUPS, "moves × steps")?;

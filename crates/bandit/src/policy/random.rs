@@ -19,8 +19,8 @@ pub(super) fn build<'a>(problem: &'a Problem, simulation: &Simulation) -> Built<
     let played = simulation.select as f64 / problem.members().len() as f64;
     let mut tdr = 0.0;
     for (arm, mut spread) in problem.census() {
+        let mut next_spread = vec![0.0; arm.states()];
         for _ in 0..simulation.steps {
-            let mut next_spread = vec![0.0; arm.states()];
             for (state, arms) in spread.iter().enumerate() {
                 for (action, share) in [(Action::Rest, 1.0 - played), (Action::Play, played)] {
                     tdr += arms * share * arm.reward(state, action);
@@ -29,7 +29,8 @@ pub(super) fn build<'a>(problem: &'a Problem, simulation: &Simulation) -> Built<
                     }
                 }
             }
-            spread = next_spread;
+            std::mem::swap(&mut spread, &mut next_spread);
+            next_spread.fill(0.0);
         }
     }
     let rng = Xoshiro256PlusPlus::seed_from_u64(simulation.seed);

@@ -21,18 +21,35 @@ pub struct Tabled<'a> {
 
 struct Best {
     select: usize,
-    ranked: Vec<(f64, usize)>,
+    ranked: Vec<Place>,
+}
+
+/// An arm's place in the order of play: higher indices first, and then lower arms.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Place(u128);
+
+/// An integer that rises with a number, and is the same for 0 and −0.
+pub(crate) fn rank(number: f64) -> u64 {
+    let bits = (number + 0.0).to_bits();
+    if bits >> 63 == 1 { !bits } else { bits | 1 << 63 }
+}
+
+impl Place {
+    pub fn of((arm, index): (usize, f64)) -> Self {
+        Self(u128::from(!rank(index)) << 64 | arm as u128)
+    }
+
+    pub fn arm(self) -> usize {
+        self.0 as usize
+    }
 }
 
 impl Best {
     fn of(&mut self, indices: impl Iterator<Item = f64>, played: &mut Vec<usize>) {
         self.ranked.clear();
-        // Adding zero turns −0 into 0, which `total_cmp` would otherwise put below it.
-        self.ranked.extend(indices.enumerate().map(|(arm, index)| (index + 0.0, arm)));
-        let best_first =
-            |a: &(f64, usize), b: &(f64, usize)| b.0.total_cmp(&a.0).then(a.1.cmp(&b.1));
-        self.ranked.select_nth_unstable_by(self.select - 1, best_first);
-        played.extend(self.ranked[..self.select].iter().map(|&(_, arm)| arm));
+        self.ranked.extend(indices.enumerate().map(Place::of));
+        self.ranked.select_nth_unstable(self.select - 1);
+        played.extend(self.ranked[..self.select].iter().map(|place| place.arm()));
     }
 }
 

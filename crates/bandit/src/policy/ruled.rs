@@ -1,7 +1,7 @@
 //! Plays the arms with the highest priorities that some rules allow.
 
 use super::{Forked, Policy};
-use crate::rules::{Budget, Standing};
+use crate::planning::rules::{Budget, Standing};
 use crate::{Error, Problem, Roster, Rules, Simulation};
 use rand::SeedableRng;
 use rand_xoshiro::Xoshiro256PlusPlus;
@@ -32,6 +32,7 @@ impl<'a> Ruled<'a> {
         let start = roster.unwrap_or(&blank).under(rules, simulation.select, 1)?.into();
         let (seed, rng) = (simulation.seed, Xoshiro256PlusPlus::seed_from_u64(simulation.seed));
         let seed = (rules.chance_floor > 0.0).then_some(seed);
+        seed.map_or(Ok(()), |_| simulation.check_episodes(problem))?;
         Ok(Self { problem, table, start, standings: Vec::new(), seed, rng })
     }
 }

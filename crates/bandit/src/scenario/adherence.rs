@@ -5,6 +5,7 @@
 //! and the steps since then fix that belief, so the states form two chains: 0 to 19 after a call
 //! that found a lapse, and 20 to 39 after one that did not.
 
+use super::family::{Family, plain_methods};
 use super::{chain, in_turn, numbers};
 use crate::error::{Error, within};
 use crate::{Action, Problem};
@@ -13,7 +14,7 @@ use std::{iter::successors, str::FromStr};
 
 /// The states in each chain. A rest keeps the last of them.
 const CHAIN: usize = 20;
-pub(super) const STATES: usize = 2 * CHAIN;
+const STATES: usize = 2 * CHAIN;
 
 /// The chances that a person adheres at the next step, first if lapsed now and then if adhering.
 /// The text form is `p0:p1:q0:q1`.
@@ -72,14 +73,16 @@ impl Default for Adherence {
     }
 }
 
-impl Adherence {
-    pub(super) fn problem(&self) -> Result<Problem, Error> {
+impl Family for Adherence {
+    plain_methods!("adherence", STATES);
+
+    fn problem(&self) -> Result<Problem, Error> {
         for (class, person) in self.people.iter().enumerate() {
             for (at, &chance) in person.rest.iter().chain(&person.call).enumerate() {
                 within(format_args!("people[{class}][{at}]"), chance, 0.0..=1.0)?;
             }
         }
-        in_turn(self.arms, ("people", &self.people), CHAIN - 1, |person| {
+        in_turn(self, ("people", &self.people), CHAIN - 1, |person| {
             let beliefs = person.beliefs();
             chain(self.discount, STATES, |state, action| {
                 let belief = beliefs[state].min(1.0);
@@ -92,7 +95,16 @@ impl Adherence {
         })
     }
 
-    pub(super) fn state_features(&self, class: usize) -> Vec<Vec<f64>> {
+    fn arm_features(&self, class: usize) -> Vec<f64> {
+        [self.people[class].rest, self.people[class].call].concat()
+    }
+
+    fn set_arm_features(&mut self, rows: &[Vec<f64>]) {
+        let person = |x: &Vec<f64>| Person::from([x[0], x[1], x[2], x[3]]);
+        (self.arms, self.people) = (rows.len(), rows.iter().map(person).collect());
+    }
+
+    fn state_features(&self, class: usize) -> Vec<Vec<f64>> {
         self.people[class].beliefs().into_iter().map(|belief| vec![belief]).collect()
     }
 }

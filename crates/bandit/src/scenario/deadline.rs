@@ -1,12 +1,13 @@
 //! Deadline scheduling (Yu, Xu and Tong, 2018), with the constants of NeurWIN: each arm is a
 //! charging spot, and a play gives its car one unit of charge.
 
+use super::family::{Family, plain_methods};
 use super::{chain, in_turn};
 use crate::{Action, Error, Problem};
 use itertools::iproduct;
 use serde::{Deserialize, Serialize};
 
-pub(super) const STATES: usize = 1 + Deadline::LONGEST_STAY * (Deadline::GREATEST_NEED + 1);
+const STATES: usize = 1 + Deadline::LONGEST_STAY * (Deadline::GREATEST_NEED + 1);
 /// What a unit of charge earns.
 const PROFIT: f64 = 0.5;
 /// A car that leaves in need of B units costs this times B².
@@ -44,11 +45,19 @@ impl Deadline {
     }
 
     /// The stay and the need in each state. An empty spot has neither.
-    fn cars() -> impl Iterator<Item = (usize, usize)> {
+    pub(crate) fn cars() -> impl Iterator<Item = (usize, usize)> {
         [(0, 0)].into_iter().chain(iproduct!(1..=Self::LONGEST_STAY, 0..=Self::GREATEST_NEED))
     }
+}
 
-    pub(super) fn problem(&self) -> Result<Problem, Error> {
+impl Family for Deadline {
+    plain_methods!("deadline", STATES);
+
+    fn usual_steps(&self) -> usize {
+        300
+    }
+
+    fn problem(&self) -> Result<Problem, Error> {
         let cars: Vec<_> = Self::cars().collect();
         let share = 1.0 / (Self::LONGEST_STAY * Self::GREATEST_NEED) as f64;
         let new_car: Vec<_> = cars.iter().map(|&(_, need)| share * f64::from(need > 0)).collect();
@@ -63,11 +72,11 @@ impl Deadline {
             let moves = arrivals.chain([(Self::EMPTY, 1.0 - ARRIVAL)]).collect();
             (profit - PENALTY * (need * need) as f64, moves)
         };
-        in_turn(self.arms, ("spots", &[()]), Self::EMPTY, |()| chain(self.discount, STATES, step))?
+        in_turn(self, ("spots", &[()]), Self::EMPTY, |()| chain(self.discount, STATES, step))?
             .with_drawn_starts(vec![new_car])
     }
 
-    pub(super) fn state_features(&self, _: usize) -> Vec<Vec<f64>> {
+    fn state_features(&self, _: usize) -> Vec<Vec<f64>> {
         Self::cars().map(|(stay, need)| vec![stay as f64, need as f64]).collect()
     }
 }

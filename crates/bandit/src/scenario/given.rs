@@ -1,5 +1,6 @@
 //! A user's own arms, held whole so that a model trained on them needs no other file.
 
+use super::Family;
 use crate::error::{Error, within};
 use crate::{Arm, ArmFile, Member, Problem};
 use itertools::Itertools;
@@ -29,26 +30,56 @@ pub struct Given {
 }
 
 impl Given {
-    pub(super) fn problem(&self) -> Result<Problem, Error> {
+    fn rewards(&self) -> impl Iterator<Item = f64> {
+        self.classes.iter().flat_map(|class| class.r0.iter().chain(&class.r1)).copied()
+    }
+}
+
+impl Family for Given {
+    fn name(&self) -> &'static str {
+        "given"
+    }
+
+    fn arms(&self) -> usize {
+        self.members.len()
+    }
+
+    fn set_arms(&mut self, _: usize) {}
+
+    fn set_discount(&mut self, discount: f64) {
+        self.classes.iter_mut().for_each(|class| class.discount = discount);
+    }
+
+    fn most_states(&self) -> usize {
+        self.classes.iter().map(|class| class.r0.len()).max().unwrap_or(0)
+    }
+
+    fn clicks(&self) -> bool {
+        self.clicks
+    }
+
+    fn best_click_chance(&self) -> Option<f64> {
+        self.clicks().then(|| self.rewards().fold(0.0, f64::max))
+    }
+
+    fn problem(&self) -> Result<Problem, Error> {
         let classes = self.classes.iter().cloned().map(Arm::new).collect::<Result<_, _>>()?;
         let problem = Problem::new(classes, self.members.clone())?;
-        let states = problem.classes().iter().map(Arm::states).max().unwrap_or(0);
-        check_features("state_features", &self.state_features, states)?;
+        check_features("state_features", &self.state_features, self.most_states())?;
         check_features("arm_features", &self.arm_features, self.classes.len())?;
-        let mut rewards = self.classes.iter().flat_map(|class| class.r0.iter().chain(&class.r1));
-        match rewards.find(|reward| self.clicks && !(0.0..=1.0).contains(*reward)) {
-            Some(reward) => Err(super::not_a_chance(*reward)),
+        match self.rewards().find(|reward| self.clicks && !(0.0..=1.0).contains(reward)) {
+            Some(reward) => Err(super::not_a_chance(reward)),
             None => Ok(problem),
         }
     }
 
-    pub(super) fn state_features(&self, class: usize) -> Vec<Vec<f64>> {
+    fn state_features(&self, class: usize) -> Vec<Vec<f64>> {
         let row = |state: usize| self.state_features.get(state).cloned();
         let states = 0..self.classes[class].r0.len();
         states.map(|state| row(state).unwrap_or_else(|| vec![state as f64])).collect()
     }
 
-    pub(super) fn arm_features(&self, class: usize) -> Vec<f64> {
+    fn arm_features(&self, class: usize) -> Vec<f64> {
         if let Some(features) = self.arm_features.get(class) {
             return features.clone();
         }

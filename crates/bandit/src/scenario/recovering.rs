@@ -1,5 +1,6 @@
 //! The recommender's problem: contents whose appeal recovers while they are not shown.
 
+use super::family::{Family, plain_methods};
 use super::{chain, in_turn, not_a_chance, numbers};
 use crate::arm::LARGEST_REWARD;
 use crate::error::{Error, by_name, within};
@@ -88,13 +89,41 @@ impl Recovering {
         recovering
     }
 
+    /// Checks the options and builds the arms.
+    pub fn problem(&self) -> Result<Problem, Error> {
+        Family::problem(self)
+    }
+}
+
+impl Family for Recovering {
+    plain_methods!("recovering", WAITS);
+
+    fn label(&self) -> String {
+        format!("{}{}", self.convention.name(), if self.clicks { ", clicks" } else { "" })
+    }
+
     /// The length of an episode in the paper: 20 steps for up to four arms, and 100 for more.
-    pub fn usual_steps(&self) -> usize {
+    fn usual_steps(&self) -> usize {
         if self.arms <= 4 { 20 } else { 100 }
     }
 
-    /// Checks the options and builds the arms.
-    pub fn problem(&self) -> Result<Problem, Error> {
+    fn usual_episodes(&self) -> usize {
+        16
+    }
+
+    fn training_steps(&self) -> usize {
+        20
+    }
+
+    fn clicks(&self) -> bool {
+        self.clicks
+    }
+
+    fn best_click_chance(&self) -> Option<f64> {
+        self.clicks.then(|| self.theta.iter().map(|theta| theta.0).fold(0.0, f64::max))
+    }
+
+    fn problem(&self) -> Result<Problem, Error> {
         for (class, &Theta(height, rate)) in self.theta.iter().enumerate() {
             within(format_args!("theta[{class}][0]"), height, 0.0..=LARGEST_REWARD)?;
             within(format_args!("theta[{class}][1]"), rate, 0.0..=f64::MAX)?;
@@ -106,7 +135,7 @@ impl Recovering {
             Convention::Standard => (0, 0),
             Convention::PaperFit => (WAITS - 1, 1),
         };
-        in_turn(self.arms, ("theta", &self.theta), start, |&Theta(height, rate)| {
+        in_turn(self, ("theta", &self.theta), start, |&Theta(height, rate)| {
             chain(self.discount, WAITS, |state, action| match action {
                 Action::Rest => (0.0, vec![((state + 1).min(WAITS - 1), 1.0)]),
                 Action::Play => {
@@ -116,7 +145,15 @@ impl Recovering {
         })
     }
 
-    pub(super) fn state_features(&self, _: usize) -> Vec<Vec<f64>> {
+    fn arm_features(&self, class: usize) -> Vec<f64> {
+        vec![self.theta[class].0, self.theta[class].1]
+    }
+
+    fn set_arm_features(&mut self, rows: &[Vec<f64>]) {
+        (self.arms, self.theta) = (rows.len(), rows.iter().map(|x| Theta(x[0], x[1])).collect());
+    }
+
+    fn state_features(&self, _: usize) -> Vec<Vec<f64>> {
         (1..=WAITS).map(|wait| vec![wait as f64]).collect()
     }
 }

@@ -4,6 +4,7 @@
 //! The bits left are counted in units of what a bad channel sends, rounded up. That loses nothing,
 //! since a good channel sends a whole number of units.
 
+use super::family::{Family, plain_methods};
 use super::{chain, in_turn};
 use crate::error::{Error, within};
 use crate::{Action, Problem};
@@ -15,7 +16,7 @@ const UNIT: usize = 8400;
 /// The units that it sends on a good one.
 const GOOD_RATE: usize = 4;
 /// State 0 is a finished client. With u units left it is 2u − 1 on a bad channel and 2u on a good.
-pub(super) const STATES: usize = 1 + 2 * LARGEST_FILE.div_ceil(UNIT);
+const STATES: usize = 1 + 2 * LARGEST_FILE.div_ceil(UNIT);
 
 /// Clients whose channels are drawn afresh at each step. Each starts with a file of random size.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -36,12 +37,22 @@ impl Default for Wireless {
 }
 
 /// The units left in a state, and whether its channel is good.
-fn client(state: usize) -> (usize, bool) {
+pub(crate) fn client(state: usize) -> (usize, bool) {
     (state.div_ceil(2), state > 0 && state.is_multiple_of(2))
 }
 
-impl Wireless {
-    pub(super) fn problem(&self) -> Result<Problem, Error> {
+impl Family for Wireless {
+    plain_methods!("wireless", STATES);
+
+    fn usual_steps(&self) -> usize {
+        300
+    }
+
+    fn has_left(&self, state: usize) -> bool {
+        state == 0
+    }
+
+    fn problem(&self) -> Result<Problem, Error> {
         for (class, &good) in self.channels.iter().enumerate() {
             within(format_args!("channels[{class}]"), good, 0.0..=1.0)?;
         }
@@ -63,11 +74,19 @@ impl Wireless {
             };
             (0..STATES).map(client).map(chance).collect()
         };
-        in_turn(self.arms, ("channels", &self.channels), 0, class)?
+        in_turn(self, ("channels", &self.channels), 0, class)?
             .with_drawn_starts(self.channels.iter().take(self.arms).map(starts).collect())
     }
 
-    pub(super) fn state_features(&self, _: usize) -> Vec<Vec<f64>> {
+    fn arm_features(&self, class: usize) -> Vec<f64> {
+        vec![self.channels[class]]
+    }
+
+    fn set_arm_features(&mut self, rows: &[Vec<f64>]) {
+        (self.arms, self.channels) = (rows.len(), rows.iter().map(|x| x[0]).collect());
+    }
+
+    fn state_features(&self, _: usize) -> Vec<Vec<f64>> {
         (0..STATES).map(client).map(|(units, good)| vec![units as f64, good.into()]).collect()
     }
 }

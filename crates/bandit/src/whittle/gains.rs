@@ -1,6 +1,7 @@
 //! The gain of a play over a rest in each state, kept up to date as states turn to resting.
 
-use crate::{Error, Matrices, subsidy::SINGULAR};
+use super::subsidy::SINGULAR;
+use crate::{Error, Matrices};
 use faer::dyn_stack::{MemBuffer, MemStack};
 use faer::linalg::lu::partial_pivoting::factor::{lu_in_place, lu_in_place_scratch};
 use faer::linalg::matmul::matmul;
@@ -52,6 +53,8 @@ pub(super) struct Gains {
     queued: usize,
     /// Room to find the first X.
     factors: Vec<f64>,
+    /// The sum of each column of P1.
+    inflow: Vec<f64>,
     pivots: [Vec<usize>; 2],
     stack: MemBuffer,
 }
@@ -69,6 +72,7 @@ impl Gains {
             rows: vec![0.0; states * QUEUE.min(states)],
             queued: 0,
             factors: vec![0.0; states * states],
+            inflow: vec![0.0; states],
             pivots: [vec![0; states], vec![0; states]],
             stack: MemBuffer::new(stack),
         }
@@ -89,43 +93,66 @@ impl Gains {
 
     /// Lets every state play. X solves X·A = G, with A = I − βP1 and G = β(P1 − P0). The first
     /// column of A is replaced by ones and that of G by zeros, which keeps X accurate up to β = 1.
+    ///
+    /// Where no play leads, A has a column of I and X has that of G. So only the columns of the
+    /// other states are solved for, and they are few if a play resets the arm.
     pub fn start(&mut self, arm: Matrices<&[f64]>) -> Result<(), Error> {
         let (states, Matrices { discount, moves: [p0, p1], rewards: [r0, r1] }) =
             (self.lines.len(), arm);
         (self.playing, self.queued, self.averaged) = (states, 0, discount == 1.0);
         self.order.iter_mut().enumerate().for_each(|(place, state)| *state = place);
+        self.inflow.fill(0.0);
+        for row in p1.chunks(states) {
+            izip!(&mut self.inflow[..], row).for_each(|(sum, chance)| *sum += chance);
+        }
+        let is_reached = |&next: &usize| next == 0 || self.inflow[next] > 0.0;
+        let count = itertools::partition(&mut self.order, is_reached);
+        let (reached, others) = self.order.split_at(count);
+        let entry_of_a = |state: usize, next: usize| match next {
+            0 => 1.0,
+            _ => f64::from(state == next) - discount * p1[state * states + next],
+        };
 
         // A matrix stored by rows is its transpose stored by columns, so this solves AᵀXᵀ = Gᵀ.
-        for (state, row, moves) in izip!(0.., self.factors.chunks_mut(states), p1.chunks(states)) {
-            row.iter_mut().zip(moves).for_each(|(entry, chance)| *entry = -discount * chance);
-            row[state] += 1.0;
-            row[0] = 1.0;
+        let (factors, couplings) = self.factors[..count * states].split_at_mut(count * count);
+        for (row, &state) in factors.chunks_mut(count).zip(reached) {
+            izip!(row, reached).for_each(|(entry, &next)| *entry = entry_of_a(state, next));
         }
-        let mut factors = MatMut::from_column_major_slice_mut(&mut self.factors, states, states);
-        let ([pivots, inverse], stack) = (&mut self.pivots, MemStack::new(&mut self.stack));
+        let mut factors = MatMut::from_column_major_slice_mut(factors, count, count);
+        let [pivots, inverse] = self.pivots.each_mut().map(|all| &mut all[..count]);
+        let stack = MemStack::new(&mut self.stack);
         lu_in_place(factors.rb_mut(), pivots, inverse, Par::Seq, stack, Default::default());
         let factors = factors.rb();
-        if self.averaged && !(0..states).all(|at| factors[(at, at)].abs() >= SINGULAR) {
+        if self.averaged && !(0..count).all(|at| factors[(at, at)].abs() >= SINGULAR) {
             return Err(Error::Split);
         }
-        for (column, &next) in self.response.chunks_mut(states).zip(&*pivots) {
+        let pivoted = pivots.iter().map(|&at| &reached[at]);
+        for (column, &next) in self.response.chunks_mut(states).zip(pivoted.clone().chain(others)) {
             let weight = if next == 0 { 0.0 } else { discount };
             for (entry, rest, play) in izip!(column, p0.chunks(states), p1.chunks(states)) {
                 *entry = weight * (play[next] - rest[next]);
             }
         }
         let response = MatMut::from_column_major_slice_mut(&mut self.response, states, states);
-        in_panels(response.transpose_mut(), 0, &|mut panel, _| {
+        let (mut unknown, known) = response.split_at_col_mut(count);
+        if !others.is_empty() {
+            for (row, &state) in couplings.chunks_mut(count).zip(others) {
+                izip!(row, pivoted.clone()).for_each(|(it, &next)| *it = entry_of_a(state, next));
+            }
+            let couplings = MatRef::from_row_major_slice(couplings, others.len(), count);
+            matmul(unknown.rb_mut(), Accum::Add, known.rb(), couplings, -1.0, Par::Seq);
+        }
+        in_panels(unknown.transpose_mut(), 0, &|mut panel, _| {
             solve_unit_lower_triangular_in_place(factors, panel.rb_mut(), Par::Seq);
             solve_upper_triangular_in_place(factors, panel, Par::Seq);
         });
 
-        for (state, line) in self.lines.iter_mut().enumerate() {
-            let pivot = 1.0 + self.response[state * states + state];
-            *line = Line { intercept: r1[state] - r0[state], slope: 1.0, pivot };
+        for (column, &state) in self.response.chunks(states).zip(&self.order) {
+            let pivot = 1.0 + column[state];
+            self.lines[state] = Line { intercept: r1[state] - r0[state], slope: 1.0, pivot };
         }
-        for (column, reward) in self.response.chunks(states).zip(r1) {
-            self.lines.iter_mut().zip(column).for_each(|(line, x)| line.intercept += x * reward);
+        for (column, &state) in self.response.chunks(states).zip(&self.order) {
+            izip!(&mut self.lines, column).for_each(|(line, x)| line.intercept += x * r1[state]);
         }
         Ok(())
     }

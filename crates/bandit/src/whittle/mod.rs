@@ -6,12 +6,16 @@
 //! is the one whose line meets zero first. Each such change is a rank-one update of all the lines.
 
 mod gains;
+pub(crate) mod priority;
+pub(crate) mod subsidy;
 
+use crate::arm::MOST_STATES;
 use crate::error::{Error, in_order, within};
-use crate::{Arm, Matrices, arm::MOST_STATES, subsidy::Subsidised};
+use crate::{Arm, Matrices, Problem};
 use gains::Gains;
 use rayon::prelude::*;
 use serde::Serialize;
+use subsidy::Subsidised;
 
 /// An arm's indices, or the proof that it has none.
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -77,6 +81,22 @@ pub fn whittle_batch(
         Ok(())
     };
     in_order(indices.par_chunks_mut(share * states).enumerate().map(solve)).map(drop)
+}
+
+impl Problem {
+    /// The indices of each class, or none if it is not indexable. They are found once.
+    pub(crate) fn exact_indices(&self) -> Result<&[Vec<f64>], Error> {
+        if let Some(table) = self.indices.0.get() {
+            return Ok(table);
+        }
+        let solve = |arm: &Arm| {
+            let mut indices = vec![0.0; arm.states()];
+            let relapse = Solver::new(arm.states()).solve(arm.matrices().view(), &mut indices)?;
+            Ok(if relapse.is_some() { Vec::new() } else { indices })
+        };
+        let table = in_order(self.classes().par_iter().map(solve))?;
+        Ok(self.indices.0.get_or_init(|| table))
+    }
 }
 
 /// Solves one arm after another, all of one size, in the same memory.

@@ -2,6 +2,7 @@
 
 use super::reading;
 use crate::{Error, input};
+use itertools::Either;
 use nonvol_bandit::{Evidence, Fit, Lagrangian, Roster};
 use nonvol_report::number;
 use std::path::Path;
@@ -12,6 +13,17 @@ pub(super) const LONGEST_FIT: u64 = 16 << 10;
 /// What no log can rule out.
 pub(super) const BIAS: &str = "The estimates are biased if past choices rested on facts that the \
                                state leaves out.";
+
+/// A file that may be a fit, or else is what `other` reads.
+pub(super) fn fit_or<T>(
+    path: &Path,
+    other: fn(&str) -> Result<T, nonvol_bandit::Error>,
+) -> Result<Either<Fit, T>, Error> {
+    input::parse(path, LONGEST_FIT, |text| match Fit::parse_if_one(text)? {
+        Some(fit) => Ok(Either::Left(fit)),
+        None => other(text).map(Either::Right),
+    })
+}
 
 /// The arms in a table of states, or without one all the fit's as the log left them.
 pub(super) fn roster(

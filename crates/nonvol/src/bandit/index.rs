@@ -15,6 +15,10 @@ pub struct Options {
     /// standard input
     #[arg(value_name = "ARM.json")]
     pub arm: PathBuf,
+    /// Weight of each step's reward against the one before; 1 is the long-run average [default:
+    /// the file's]
+    #[arg(long, value_name = "X", allow_negative_numbers = true)]
+    pub discount: Option<f64>,
 }
 
 /// The results of `nonvol bandit index`.
@@ -24,7 +28,7 @@ pub struct Results {
     pub arm: String,
     /// The number of states.
     pub states: usize,
-    /// The file's discount.
+    /// The discount.
     pub discount: f64,
     /// The answer.
     #[serde(flatten)]
@@ -46,13 +50,15 @@ pub struct Record {
 /// Solves the arm. One that is not indexable is an answer, and not an error.
 pub fn run(options: &Options) -> Result<Results, Error> {
     let arm = input::parse(&options.arm, super::LONGEST_FILE, Arm::parse)?;
+    let discount = options.discount.unwrap_or(arm.discount());
+    let arm = arm.with_discount(discount)?;
     let _spinner = progress::spinner("Solving");
     let whittle = whittle_indices(&arm).map_err(Error::in_file(&options.arm))?;
     let indices = whittle.indices.iter().flatten().enumerate();
     Ok(Results {
         arm: options.arm.display().to_string(),
         states: arm.states(),
-        discount: arm.discount(),
+        discount,
         results: indices.map(|(state, &index)| Record { state, index }).collect(),
         whittle,
     })

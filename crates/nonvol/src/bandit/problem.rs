@@ -1,10 +1,11 @@
 //! The options that describe a bandit problem.
 
 use super::fitted;
-use crate::{Error, input, names};
+use crate::{Error, names};
+use itertools::Either::{self, Left, Right};
 use itertools::Itertools;
 use nonvol_bandit::{Arm, ArmFile, Error as Fault, Fit, Given, Member, Planning, Recovering};
-use nonvol_bandit::{Roster, Scenario};
+use nonvol_bandit::{Model, Roster, Scenario};
 use serde::Deserialize;
 use std::path::{Path, PathBuf};
 use std::str::FromStr;
@@ -86,24 +87,30 @@ impl Problem {
         self.files().chain(self.states.as_deref())
     }
 
-    pub(super) fn source(&self) -> Result<Source, Error> {
-        let parse = |text: &str| match Fit::is_one(text) {
-            true => Fit::parse(text).map(|fit| Source::Fitted(fit.into())),
-            false => Arm::parse(text).map(|arm| Source::Files(vec![ArmFile::from(&arm)])),
-        };
-        let mut source = Source::Unnamed;
-        for path in self.files() {
-            source = match (source, input::parse(path, fitted::LONGEST_FIT, parse)?) {
-                (Source::Unnamed, first) => first,
-                (Source::Files(earlier), Source::Files(next)) => {
-                    Source::Files([earlier, next].concat())
-                }
-                _ => return Err(Error::Usage("--problem takes a fitted model alone".into())),
-            };
+    /// What `--problem` or a fitted `--model` names, and the model if it is a trained one.
+    pub(super) fn source(&self, model: Option<&Path>) -> Result<(Source, Option<Model>), Error> {
+        match model.map(|path| fitted::fit_or(path, Model::parse)).transpose()? {
+            Some(Left(fit)) if self.problem.is_none() => Ok((Source::Fitted(fit.into()), None)),
+            Some(Left(_)) => {
+                Err(Error::Usage("--model names fitted arms, so leave out --problem".into()))
+            }
+            trained => Ok((self.named()?, trained.and_then(Either::right))),
         }
-        Ok(match (source, &self.problem) {
-            (Source::Unnamed, Some(name)) => Source::BuiltIn(name.parse()?),
-            (source, _) => source,
+    }
+
+    fn named(&self) -> Result<Source, Error> {
+        let mut classes = Vec::new();
+        for path in self.files() {
+            match fitted::fit_or(path, Arm::parse)? {
+                Left(fit) if self.files().count() == 1 => return Ok(Source::Fitted(fit.into())),
+                Left(_) => return Err(Error::Usage("--problem takes a fitted model alone".into())),
+                Right(arm) => classes.push(ArmFile::from(&arm)),
+            }
+        }
+        Ok(match &self.problem {
+            None => Source::Unnamed,
+            Some(name) if classes.is_empty() => Source::BuiltIn(name.parse()?),
+            Some(_) => Source::Files(classes),
         })
     }
 
@@ -119,12 +126,7 @@ impl Problem {
         Ok((roster, self.discount.unwrap_or(Planning::new(1).discount)))
     }
 
-    /// The arms of `base`, with whatever these options change.
-    pub(super) fn over(&self, base: &Scenario) -> Result<Scenario, Error> {
-        self.scenario(self.source()?, base)
-    }
-
-    /// The same, once `--problem` has been read.
+    /// The arms of a source, or else of `base`, with whatever these options change.
     pub(super) fn scenario(&self, source: Source, base: &Scenario) -> Result<Scenario, Error> {
         let mut scenario = match source {
             Source::BuiltIn(named) if named.name() != base.name() => named,
@@ -141,7 +143,7 @@ impl Problem {
             }
         };
         self.refuse_strangers(scenario.name())?;
-        let (arms, discount) = match &mut scenario {
+        match &mut scenario {
             Scenario::Recovering(it) => {
                 if self.clicks && !it.clicks {
                     (it.clicks, it.theta) = (true, Recovering::with_clicks().theta);
@@ -149,27 +151,22 @@ impl Problem {
                 let convention = self.convention.as_deref().map(str::parse).transpose()?;
                 it.convention = convention.unwrap_or(it.convention);
                 replace_classes(&mut it.theta, parse_all(&self.theta)?, &mut it.arms);
-                (&mut it.arms, &mut it.discount)
             }
-            Scenario::Deadline(it) => (&mut it.arms, &mut it.discount),
             Scenario::Wireless(it) => {
                 replace_classes(&mut it.channels, self.channels.clone(), &mut it.arms);
-                (&mut it.arms, &mut it.discount)
             }
             Scenario::Adherence(it) => {
                 replace_classes(&mut it.people, parse_all(&self.people)?, &mut it.arms);
-                (&mut it.arms, &mut it.discount)
             }
-            Scenario::Given(it) => {
-                let arms = it.members.len();
-                Error::unless(self.arms.is_none_or(|asked| asked == arms), "arms", arms)?;
-                for class in &mut it.classes {
-                    class.discount = self.discount.unwrap_or(class.discount);
-                }
-                return Ok(scenario);
-            }
-        };
-        (*arms, *discount) = (self.arms.unwrap_or(*arms), self.discount.unwrap_or(*discount));
+            _ => {}
+        }
+        if let Some(arms) = self.arms {
+            scenario.set_arms(arms);
+            Error::unless(scenario.arms() == arms, "arms", scenario.arms())?;
+        }
+        if let Some(discount) = self.discount {
+            scenario.set_discount(discount);
+        }
         Ok(scenario)
     }
 

@@ -7,8 +7,9 @@ pub use results::{Record, Results, Skipped};
 
 use super::{Problem, Rules};
 use crate::{Command, Error, names, progress};
+use itertools::Itertools;
 use nonvol_bandit::{Error as Fault, Lagrangian, Outcome, Ruled, Simulation, Tabled};
-use nonvol_bandit::{lp_bound, priorities, simulate, simulate_with};
+use nonvol_bandit::{lp_bound, priorities, rules_of_thumb, simulate, simulate_with};
 use rayon::prelude::*;
 use serde::Deserialize;
 use setting::Setting;
@@ -33,8 +34,7 @@ pub struct Options {
     pub problem: Problem,
     /// Policies
     #[arg(long, value_name = "LIST", value_delimiter = ',',
-        help = names::help("Policies", &known(None), |name| name) + "; also earliest-deadline for \
-            deadline and size-aware for wireless [default: all that fit the size]")]
+        help = policy_help())]
     pub policy: Vec<String>,
     /// A model from `bandit fit`, whose arms are played; or one from `bandit train`, which plays
     /// the arms that it was trained for
@@ -53,8 +53,12 @@ pub struct Options {
     pub rules: Rules,
 }
 
-fn known(baseline: Option<&'static str>) -> Vec<&'static str> {
-    nonvol_bandit::policies().chain(baseline).chain([BOUND]).collect()
+fn policy_help() -> String {
+    let known = nonvol_bandit::policies().chain([BOUND]).collect_vec();
+    let others =
+        rules_of_thumb().map(|(policy, problem)| format!("{policy} for {problem}")).join(" and ");
+    let known = names::help("Policies", &known, |name| name);
+    format!("{known}; also {others} [default: all that fit the size]")
 }
 
 /// Runs each policy at each M.
@@ -66,7 +70,7 @@ pub fn run(options: &Options) -> Result<Results, Error> {
 /// The same with no sign of progress, for a command that has its own.
 pub(crate) fn on(options: &Options) -> Result<Results, Error> {
     let (rules, setting) = (options.rules.checked()?, Setting::of(options)?);
-    let known = known(setting.scenario.as_ref().and_then(|it| it.baseline()));
+    let known = setting.problem.policies().chain([BOUND]).collect_vec();
     let mut shown = names::choose("policy", &names::or(&options.policy, "all"), &known, |it| it)?;
     shown.splice(..0, setting.trained.is_some().then_some(MODEL));
     if rules != Default::default() {
@@ -79,8 +83,10 @@ pub(crate) fn on(options: &Options) -> Result<Results, Error> {
     let policies: Vec<_> = shown.iter().copied().chain(hidden).collect();
 
     let mut results = Results::new(&setting);
-    for select in options.problem.selects() {
-        let simulation = setting.simulation(select, options);
+    let simulation = |select| setting.simulation(select, options);
+    let simulations: Vec<_> =
+        options.problem.selects().into_iter().map(simulation).try_collect()?;
+    for simulation @ Simulation { select, .. } in simulations {
         let (outcomes, lagrangian) = play(&setting, &policies, &simulation, &rules)?;
         let mut played = Vec::new();
         for (&policy, outcome) in policies.iter().zip(outcomes) {
@@ -103,12 +109,11 @@ pub(crate) fn on(options: &Options) -> Result<Results, Error> {
 type Played = Result<Outcome, Fault>;
 
 fn play(
-    Setting { problem, scenario, roster, trained, .. }: &Setting,
+    Setting { problem, roster, trained, .. }: &Setting,
     policies: &[&str],
     simulation: &Simulation,
     rules: &nonvol_bandit::Rules,
 ) -> Result<(Vec<Played>, Option<Lagrangian>), Error> {
-    simulation.check(problem)?;
     let ranked = policies
         .contains(&"whittle")
         .then(|| priorities(problem, simulation.select))
@@ -118,15 +123,13 @@ fn play(
     if policies.contains(&RULED) {
         ruled()?;
     }
-    let by_table = |table: &[_]| {
-        simulate_with(problem, &mut Tabled::new(problem, table, simulation.select), simulation)
-    };
-    let play = |policy: &&str| match (*policy, trained, scenario) {
-        (MODEL, Some(model), _) => model.simulate(simulation),
-        (BOUND, ..) => lp_bound(problem, simulation).map(Outcome::exact),
-        (RULED, ..) => simulate_with(problem, &mut ruled()?, simulation),
-        ("whittle", ..) => by_table(table),
-        (name, _, Some(it)) if it.baseline() == Some(name) => by_table(&it.baseline_table(problem)),
+    let play = |policy: &&str| match (*policy, trained) {
+        (MODEL, Some(model)) => model.simulate(simulation),
+        (BOUND, _) => lp_bound(problem, simulation).map(Outcome::exact),
+        (RULED, _) => simulate_with(problem, &mut ruled()?, simulation),
+        ("whittle", _) => {
+            simulate_with(problem, &mut Tabled::new(problem, table, simulation.select), simulation)
+        }
         _ => simulate(problem, policy, simulation),
     };
     Ok((policies.par_iter().map(play).collect(), ranked.as_ref().and_then(|it| it.lagrangian)))

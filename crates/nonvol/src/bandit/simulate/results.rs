@@ -165,7 +165,7 @@ impl Results {
         let title = format!(
             "Total {}reward, playing {select} of {arms} arms for {steps} steps ({})",
             if self.discount == 1.0 { "" } else { "discounted " },
-            self.problem.as_ref().map_or("your arms".into(), Scenario::label)
+            self.problem.as_ref().map_or("your arms".into(), |it| it.label())
         );
         let header = [
             "policy",

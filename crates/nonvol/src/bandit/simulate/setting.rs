@@ -1,9 +1,9 @@
 //! The arms that a simulation's options name.
 
 use super::Options;
-use crate::bandit::{fitted::LONGEST_FIT, fitted::unseen, problem::Source};
-use crate::{Error, input};
-use nonvol_bandit::{Fit, Model, Problem, Roster, Scenario, Simulation};
+use crate::Error;
+use crate::bandit::{fitted::unseen, problem::Source};
+use nonvol_bandit::{Model, Problem, Roster, Scenario, Simulation};
 
 /// The steps of single arms that a policy takes by default, if that makes four episodes or more.
 const USUAL_WORK: usize = 200_000_000;
@@ -18,29 +18,9 @@ pub(super) struct Setting {
     pub unseen: Vec<String>,
 }
 
-enum Saved {
-    Fitted(Box<Fit>),
-    Trained(Box<Model>),
-}
-
 impl Setting {
     pub fn of(Options { problem: options, model, .. }: &Options) -> Result<Self, Error> {
-        let parse = |text: &str| match Fit::is_one(text) {
-            true => Fit::parse(text).map(|it| Saved::Fitted(it.into())),
-            false => Model::parse(text).map(|it| Saved::Trained(it.into())),
-        };
-        let saved =
-            model.as_deref().map(|path| input::parse(path, LONGEST_FIT, parse)).transpose()?;
-        let (source, trained) = match (options.source()?, saved) {
-            (Source::Unnamed, Some(Saved::Fitted(fit))) => (Source::Fitted(fit), None),
-            (_, Some(Saved::Fitted(_))) => {
-                return Err(Error::Usage(
-                    "--model names fitted arms, so leave out --problem".into(),
-                ));
-            }
-            (source, Some(Saved::Trained(model))) => (source, Some(*model)),
-            (source, None) => (source, None),
-        };
+        let (source, trained) = options.source(model.as_deref())?;
         if let (Source::Fitted(fit), None) = (&source, &trained) {
             let (roster, discount) = options.roster(fit)?;
             let problem = roster.problem(fit, discount)?;
@@ -63,12 +43,16 @@ impl Setting {
         })
     }
 
-    pub fn simulation(&self, select: usize, options: &Options) -> Simulation {
+    /// The checked simulation at one M.
+    pub fn simulation(&self, select: usize, options: &Options) -> Result<Simulation, Error> {
         let given = Scenario::Given(Default::default());
         let scenario = self.scenario.as_ref().unwrap_or(&given);
         let steps = options.problem.steps(scenario);
         let affordable = USUAL_WORK / self.problem.members().len() / steps.max(1);
         let episodes = options.episodes.unwrap_or(affordable.clamp(4, scenario.usual_episodes()));
-        Simulation { select, steps, episodes, seed: options.seed }
+        let simulation = Simulation { select, steps, episodes, seed: options.seed };
+        simulation.check(&self.problem)?;
+        self.trained.iter().try_for_each(|model| model.check(&simulation))?;
+        Ok(simulation)
     }
 }

@@ -16,7 +16,13 @@ use std::path::Path;
 
 /// Trains each combination. If any run diverges there is no result, and no model is saved.
 pub fn run(options: &Options) -> Result<Results, Error> {
-    let scenario = options.problem.over(&Scenario::default())?;
+    let (source, trained) = options.problem.source(options.model.as_deref())?;
+    Error::unless(
+        trained.is_none(),
+        "model",
+        "from `bandit fit`, and this one is trained already",
+    )?;
+    let scenario = options.problem.scenario(source, &Scenario::default())?;
     let points = options.points(&scenario)?;
     let mut survival = wear::Survival::new(&options.wear)?;
     let create = |path| Output::create(path, options.inputs(), Access::Usual);
@@ -67,7 +73,8 @@ impl Command for Options {
     }
 
     fn inputs(&self) -> Vec<&Path> {
-        names::device_files(&self.device).chain(self.problem.inputs()).collect()
+        let arms = self.problem.inputs().chain(self.model.as_deref());
+        names::device_files(&self.device).chain(arms).collect()
     }
 
     fn output(&self) -> Option<&Path> {

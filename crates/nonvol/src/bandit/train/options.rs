@@ -21,6 +21,9 @@ pub struct Options {
     #[command(flatten)]
     #[serde(flatten)]
     pub problem: Problem,
+    /// A model from `bandit fit`, whose arms are learned
+    #[arg(long, value_name = "FILE")]
+    pub model: Option<PathBuf>,
     /// Recipes: paper, tuned, general, backprop or all that suit the problem, and the ablation
     /// literal [default: tuned for recovering arms with exact rewards, else general]
     #[arg(long, value_name = "LIST", value_delimiter = ',')]

@@ -8,9 +8,10 @@ mod tables;
 use super::Options;
 use crate::bandit::{self, cohort::Cohort, simulate};
 use crate::{Error, progress};
-use itertools::Itertools;
+use itertools::{Itertools, concat};
 use nonvol_bandit::{Comparison, Convention, Recovering, compare};
 use plan::{Job, Plan, Trained};
+use rayon::{join, prelude::*};
 use serde::Serialize;
 
 /// What a reader of the verdicts must know.
@@ -148,25 +149,35 @@ impl Experiments {
             bar.inc_length(job.training.total_episodes(&job.recovering)?);
         }
         let progress = |episodes| bar.inc(episodes);
-        let comparison = compare(&Recovering::default(), &plan.comparison)?;
-        let (mut scenarios, mut cohorts) = (Vec::new(), Vec::new());
-        for jobs in &plan.scenarios {
+        let scenario = |jobs: &Vec<Job>| {
             let trained = Job::train_all(jobs, &progress)?;
-            scenarios.extend(Scenario::all(&trained)?);
-            if jobs[0].recovering == Recovering::default() {
-                cohorts = trained.into_iter().map(|trained| trained.cohort).collect();
-            }
-        }
-        let sweep = |settings: &[(f64, Vec<Job>)]| -> Result<Vec<Setting>, Error> {
-            let setting = |(value, jobs): &(f64, Vec<_>)| {
-                let trained = Job::train_all(jobs, &progress)?;
-                let recipes = trained.iter().map(|trained| trained.learned(0)).collect();
-                Ok(Setting { value: *value, recipes })
-            };
-            settings.iter().map(setting).try_collect()
+            let (scenarios, is_shown) =
+                (Scenario::all(&trained)?, jobs[0].recovering == Recovering::default());
+            let shown = trained.into_iter().filter(|_| is_shown);
+            Ok((scenarios, shown.map(|trained| trained.cohort).collect_vec()))
         };
-        let (noise, input_bits) = (sweep(&plan.noise)?, sweep(&plan.input_bits)?);
-        Ok(Self { scenarios, noise, input_bits, comparison, cohorts })
+        let setting = |(value, jobs): &(f64, Vec<_>)| {
+            let trained = Job::train_all(jobs, &progress)?;
+            let recipes = trained.iter().map(|trained| trained.learned(0)).collect();
+            Ok(Setting { value: *value, recipes })
+        };
+        let sweep = |settings: &[_]| settings.par_iter().map(setting).collect::<Result<_, Error>>();
+        // All of it runs at once, so that no core waits for a linear program or a last seed.
+        let (scenarios, (comparison, (noise, input_bits))) = join(
+            || plan.scenarios.par_iter().map(scenario).collect::<Result<Vec<_>, Error>>(),
+            || {
+                let sweeps = || join(|| sweep(&plan.noise), || sweep(&plan.input_bits));
+                join(|| compare(&Recovering::default(), &plan.comparison), sweeps)
+            },
+        );
+        let (scenarios, cohorts): (Vec<_>, Vec<_>) = scenarios?.into_iter().unzip();
+        Ok(Self {
+            comparison: comparison?,
+            scenarios: concat(scenarios),
+            noise: noise?,
+            input_bits: input_bits?,
+            cohorts: concat(cohorts),
+        })
     }
 
     fn under(&self, convention: Convention) -> impl Iterator<Item = &Scenario> + Clone {
