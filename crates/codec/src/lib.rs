@@ -81,6 +81,10 @@ pub trait Scheme: Send + Sync {
     /// Shows the scheme a line that the program wrote. Lines stored earlier must still decode.
     fn observe(&mut self, _line: &Line, _class: u8) {}
 
+    /// Shows the scheme the same write with a `number` that only its line has, so that it can follow
+    /// some lines from write to write. Lines stored earlier must still decode.
+    fn follow(&mut self, _number: u32, _line: &Line) {}
+
     /// A tick of the controller's timer. Lines stored earlier must still decode.
     fn end_epoch(&mut self) {}
 
@@ -91,11 +95,15 @@ pub trait Scheme: Send + Sync {
 }
 
 /// Compiles an expression once for each vector instruction set, and runs the best one that the
-/// processor has. The functions that it calls gain only if they are inlined.
+/// processor has. The functions that it calls gain only if they are inlined. With `name =>`
+/// before it, the expression gets the token of that instruction set.
 #[macro_export]
 macro_rules! vectorised {
-    ($work:expr) => {{
+    ($simd:ident => $work:expr) => {{
         use $crate::simd::Level;
-        $crate::simd::dispatch!(Level::try_detect().unwrap_or(Level::baseline()), _simd => $work)
+        $crate::simd::dispatch!(Level::try_detect().unwrap_or(Level::baseline()), $simd => $work)
     }};
+    ($work:expr) => {
+        $crate::vectorised!(_simd => $work)
+    };
 }

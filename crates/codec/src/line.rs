@@ -46,6 +46,12 @@ impl Line {
         self.0.iter().fold(0, |any, word| any | word) == 0
     }
 
+    /// One bit for each bit that differs.
+    #[inline(always)]
+    pub fn xor(&self, other: &Self) -> Self {
+        Self(array::from_fn(|i| self.0[i] ^ other.0[i]))
+    }
+
     /// The number of bits that are set here and clear in `other`.
     #[inline(always)]
     pub fn ones_beyond(&self, other: &Self) -> u32 {

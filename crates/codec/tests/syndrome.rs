@@ -165,6 +165,75 @@ fn it_learns_the_running_program_and_old_lines_still_decode() {
     assert!(scheme.table_bytes() <= 16 << 10);
 }
 
+/// The flips over those of `fnw16` when random fields of a table change thirty times a line, and
+/// then each line with its cells. `change` gets a line's 32-bit fields, and a random number.
+fn update_table(
+    scheme: &mut Syndrome,
+    change: impl Fn(&mut [u32; 16], u32),
+) -> (f64, Vec<(Line, Cells)>) {
+    const LINES: usize = 4096;
+    let (mut rng, mut flips) = (Xoshiro256PlusPlus::seed_from_u64(6), [0, 0]);
+    let (mut table, mut theirs) =
+        (vec![(Line::ZERO, Cells::ZERO); LINES], vec![Cells::ZERO; LINES]);
+    for _ in 0..30 * LINES {
+        let number = rng.random_range(0..LINES);
+        let (mut fields, before) = (table[number].0.words32(), [table[number].1, theirs[number]]);
+        change(&mut fields, rng.random());
+        let line = Line::from_words32(fields);
+        table[number] = (line, written(scheme, &line, before[0]));
+        theirs[number] = written(&FlipNWrite::<16>, &line, before[1]);
+        scheme.observe(&line, 0);
+        scheme.follow(number as u32, &line);
+        flips[0] += table[number].1.distance(&before[0]);
+        flips[1] += theirs[number].distance(&before[1]);
+    }
+    (f64::from(flips[0]) / f64::from(flips[1]), table)
+}
+
+/// Two records, each with a key, a count, a sum and a mark.
+fn count_event(fields: &mut [u32; 16], random: u32) {
+    let record = &mut fields[random as usize % 2 * 8..];
+    record[0] = if record[0] == 0 { random } else { record[0] };
+    (record[2], record[3], record[5]) =
+        (record[2] + 1, record[3] + (random >> 1) % 1500, random >> 14);
+}
+
+#[test]
+fn a_table_of_counters_takes_fewer_flips_than_under_flip_n_write() {
+    let (ratio, _) = update_table(&mut Syndrome::default(), count_event);
+    assert!(ratio < 1.0, "{ratio}");
+}
+
+#[test]
+fn a_table_that_fills_with_noise_loses_little() {
+    let add_float = |fields: &mut [u32; 16], random: u32| {
+        let sum = &mut fields[random as usize % 16];
+        *sum = (f32::from_bits(*sum) + random as f32 / u32::MAX as f32).to_bits();
+    };
+    let (ratio, _) = update_table(&mut Syndrome::default(), add_float);
+    assert!(ratio < 1.15, "{ratio}");
+}
+
+#[test]
+fn lines_in_place_decode_and_step_round_stuck_cells_at_any_spare_cells() {
+    for spare in [8, 32, 99, 512] {
+        let mut scheme = Box::new(Syndrome::new(&Tables::built_in(), spare));
+        let (_, table) = update_table(&mut scheme, count_event);
+        let mut rng = Xoshiro256PlusPlus::seed_from_u64(7);
+        for ((line, mut real), next) in table.into_iter().zip(lines::structured(7)) {
+            assert_eq!((scheme.decode(&real), real.rotated(512 + spare, 0)), (line, real));
+            let (mut stuck, mut fields) = (Cells::ZERO, line.words32());
+            (0..3).for_each(|_| stuck.put(rng.random_range(0..512 + spare), 1, 1));
+            count_event(&mut fields, rng.random());
+            for line in [Line::from_words32(fields), next] {
+                let corrected = write_and_check(&*scheme, &line, &stuck, &mut real);
+                assert!(ones(corrected.xor(&real)) <= scheme.unmasked(&stuck));
+                assert_eq!(scheme.decode(&corrected), line);
+            }
+        }
+    }
+}
+
 #[test]
 fn tables_open_as_they_were_saved_and_faults_name_their_line() {
     let text = Tables::built_in().to_string();
@@ -185,7 +254,7 @@ fn tables_open_as_they_were_saved_and_faults_name_their_line() {
 #[test]
 fn the_worked_example_flips_the_cells_that_the_manual_names() {
     let (scheme, mut cells) = (Syndrome::default(), Cells::ZERO);
-    let first = [2, 23, 28, 54, 97, 149, 181, 196, 219, 253, 322, 338, 366, 440];
+    let first = [2, 22, 60, 63, 105, 133, 177, 188, 204, 270, 287, 335, 348, 410, 429];
     for (word, flipped) in
         [(0x7ffd_5ea1_c3b0, &first[..]), (0x7ffd_5ea1_c3e0, &[145, 153, 161, 166])]
     {

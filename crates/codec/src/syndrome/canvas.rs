@@ -28,6 +28,12 @@ impl Canvas {
         u64::from_le_bytes(bytes)
     }
 
+    /// As many bytes as a line has, from byte `at`.
+    #[inline(always)]
+    pub fn rest(&self, at: usize) -> &[u8; Line::BYTES] {
+        self.0[Line::BYTES + at % Line::BYTES..].first_chunk().expect("a line of room follows")
+    }
+
     /// Sets `count` bytes from byte `at` to the first of `bytes`, without a branch.
     #[inline(always)]
     pub fn paste(&mut self, at: usize, count: usize, bytes: &[u8; Line::BYTES]) {
@@ -105,5 +111,5 @@ pub(super) fn offset(guess: u64, below: bool, distance: u64) -> u64 {
 /// The bits up to the leading one.
 #[inline(always)]
 pub(super) fn width(value: u64) -> usize {
-    64 - value.leading_zeros() as usize
+    value.bit_width() as usize
 }

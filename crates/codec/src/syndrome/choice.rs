@@ -1,10 +1,10 @@
 //! Chooses the message for a write. Flips are only estimated here, so that the search for the real
 //! ones runs once.
 
-use super::habits::Kinds;
-use super::levels::{FLIP, HEADER, Levels, PLAIN};
-use super::message::{self, Knowledge, Stored};
-use crate::bits::{Bits, chunks};
+use super::in_place::Flags;
+use super::levels::{FLIP, HEADER, IN_PLACE, Levels, PLAIN};
+use super::message::{Knowledge, Message, Stored};
+use crate::bits::chunks;
 use crate::{Cells, Line};
 
 /// The mean cost of one of a few changed bits, which is at most the flip of its own cell.
@@ -20,23 +20,50 @@ const ROOM: usize = 32;
 /// A new message is a *loss* if it costs this much more than the bits that change in the line.
 const LOSS: u32 = 10 * FLIP;
 
+/// A write in place flips fewer cells than this, which cells that look random do not allow.
+const MOST_IN_PLACE: u32 = 200;
+/// A line that was zero gets this part of the credit, since it may never be written again.
+const FIRST_CREDIT: u32 = 4;
+
+/// The cells that hold `line` in place, and their cost less the `credit` for later writes. The cost
+/// is `u32::MAX` where that form is not on offer.
+///
+/// It cannot avoid stuck cells, and a line that meets one becomes plain. So a plain line stays out.
+#[inline(always)]
+pub(super) fn in_place(
+    flags: &Flags,
+    credit: u32,
+    stored: &Stored,
+    cells: &Cells,
+    line: &Line,
+) -> (Cells, u32) {
+    let is_first = stored.line.is_zero();
+    let may_enter = credit > 0 && !line.is_zero() && (is_first || stored.level != PLAIN);
+    if stored.level != IN_PLACE && !may_enter {
+        return (*cells, u32::MAX);
+    }
+    let placed = flags.write(line, *cells);
+    let (flips, credit) =
+        (placed.distance(cells), if is_first { credit / FIRST_CREDIT } else { credit });
+    (placed, if flips < MOST_IN_PLACE { (flips * FLIP).saturating_sub(credit) } else { u32::MAX })
+}
+
 /// A message that holds the new line.
 #[derive(Clone, Copy)]
 pub(super) struct Offer {
     pub level: usize,
-    pub message: Bits,
-    cost: u32,
+    pub message: Message,
+    pub cost: u32,
 }
 
 impl Offer {
     #[inline(always)]
-    fn new(levels: &Levels, stored: &Stored, level: usize, mut message: Bits) -> Self {
-        Levels::label(&mut message, level);
-        let rate = levels[level].rate;
+    fn new(levels: &Levels, stored: &Stored, level: usize, message: Message) -> Self {
+        let (message, rate) = (message.labelled(level), levels[level].rate);
         let cost = if message.len > levels[level].layout.capacity {
             u32::MAX
         } else if level == stored.level {
-            let change = message.packed.xor(&stored.bits);
+            let change = message.bits.xor(&stored.bits);
             let pieces = chunks(message.len, 32).map(|(at, width)| {
                 let piece = (change.0[at / 64 % Cells::WORDS] >> (at % 64)) as u32;
                 ((piece << (32 - width)).count_ones() * CHANGED_BIT).min(width as u32 * rate)
@@ -57,14 +84,13 @@ impl Offer {
 #[inline(always)]
 pub(super) fn choose(
     knowledge: Knowledge,
-    kinds: Kinds,
     levels: &Levels,
     stored: &Stored,
     cells: &Cells,
     line: &Line,
 ) -> Offer {
     let offer = |level, message| Offer::new(levels, stored, level, message);
-    let mut plain = offer(PLAIN, message::plain(line));
+    let mut plain = offer(PLAIN, Message::plain(line));
     if stored.level != PLAIN {
         // At worst every cell is cleared, and the line's ones are set.
         let ones = line.ones_beyond(&Line::ZERO) + cells.distance(&Cells::ZERO);
@@ -79,16 +105,16 @@ pub(super) fn choose(
     let replaced =
         stored.joints[0].filter(|joint| alike(&joint.line) >= kept || stored.joints[1].is_none());
     if let Some(joint) = replaced.or(stored.joints[1]).filter(|_| is_update) {
-        best = best.or_cheaper(offer(stored.level, stored.patched(knowledge, kinds, &joint, line)));
+        best = best.or_cheaper(offer(stored.level, stored.patched(knowledge, &joint, line)));
     }
     if best.cost <= CHEAP {
         return best;
     }
 
-    let message = message::compressed(knowledge, kinds, line);
+    let message = Message::compressed(knowledge, line);
     let suiting = levels.suiting(message.len + if is_update { ROOM } else { 0 });
     let mut afresh = offer(suiting, message);
-    if stored.level != PLAIN {
+    if stored.level < PLAIN {
         afresh = offer(stored.level, message).or_cheaper(afresh);
         // A line of counters is best stored plain, but the change is dear and most lines are not
         // such. So the first loss only raises the level, and a line that is well above its level

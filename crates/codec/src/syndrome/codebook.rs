@@ -12,8 +12,8 @@ pub(super) const EDITIONS: usize = 7;
 pub(super) const REVISION_BYTES: usize = 4000;
 /// The most codes of all editions together.
 const SLOTS: usize = 512;
-/// The symbols up to this length are found by one look-up.
-const QUICK: usize = 8;
+/// The low bits of a look-up, which hold its length. A shift takes just as many, and needs no mask.
+pub(super) const LENGTH_BITS: usize = 6;
 /// A table whose length is a power of two is indexed without a check.
 const PADDED: usize = ENTRIES.next_power_of_two();
 
@@ -24,17 +24,36 @@ pub(super) struct Codebook {
     pub edition: usize,
     lengths: [u8; PADDED],
     words: [u16; ENTRIES],
-    /// By edition, the slot of each code.
-    slots: [[u16; CODES]; EDITIONS],
-    /// By slot and the next bits: the symbol above four bits of length. Where the symbol is longer,
-    /// the length is 0, and above it is the rank of these bits among all such.
-    quick: [[u16; 1 << QUICK]; SLOTS],
-    /// By slot: where its longer symbols start in `sorted`, then how many have each length.
-    counts: [[u16; 1 + LONGEST - QUICK]; SLOTS],
-    /// The longer symbols of each slot, shortest first.
+    /// By edition, where each code is.
+    slots: [[Slot; CODES]; EDITIONS],
+    /// From a code's start, by the next bits: the symbol above its length, or 0 if it is longer.
+    quick: Aligned<[u16; (1 << u16::BITS) + 256]>,
+    /// By slot and length less one: the first word of that length, filled up with zeros. Then
+    /// what must be added to such a word to find its symbol in `sorted`.
+    firsts: Aligned<[[[u16; LONGEST + 1]; 2]; SLOTS]>,
+    /// The symbols of each slot, shortest first.
     sorted: [u16; ENTRIES + 2 * REVISION_BYTES],
-    slots_used: usize,
+    unused: Slot,
     sorted_used: usize,
+}
+
+/// It starts a line of the processor's cache.
+#[derive(Clone)]
+#[repr(align(64))]
+struct Aligned<T>(T);
+
+/// A code's number among those of all editions, and its start in the table of short symbols.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Slot {
+    number: u16,
+    start: u16,
+}
+
+/// The symbols up to this length are found by one look-up. Larger tables would miss the cache more
+/// often than they would save a search.
+#[inline(always)]
+fn quick(code: Code) -> usize {
+    if code.symbols > 128 { 8 } else { 6 }
 }
 
 /// The bytes that a replaced code takes: its lengths, its number and its edition.
@@ -48,11 +67,11 @@ impl Codebook {
             edition: 0,
             lengths: [0; _],
             words: [0; _],
-            slots: [[0; _]; _],
-            quick: [[0; _]; _],
-            counts: [[0; _]; _],
+            slots: [[Slot::default(); _]; _],
+            quick: Aligned([0; _]),
+            firsts: Aligned([[[0; _]; _]; _]),
             sorted: [0; _],
-            slots_used: 0,
+            unused: Slot::default(),
             sorted_used: 0,
         };
         codes().for_each(|(_, code)| book.replace(code, &tables.0[code.entries()]));
@@ -67,39 +86,34 @@ impl Codebook {
 
     /// The codes that may still be replaced.
     pub fn free_slots(&self) -> usize {
-        SLOTS - self.slots_used
+        SLOTS - usize::from(self.unused.number)
     }
 
     /// Gives a code these lengths in the newest edition.
     pub fn replace(&mut self, code: Code, lengths: &[u8]) {
-        let slot = self.slots_used;
-        self.slots[self.edition][code.number] = slot as u16;
+        let (slot, entries) = (self.unused, 1 << quick(code));
+        self.unused = Slot { number: slot.number + 1, start: slot.start + entries };
+        self.slots[self.edition][code.number] = slot;
         self.lengths[code.entries()].copy_from_slice(lengths);
-        self.counts[slot][0] = self.sorted_used as u16;
-        self.slots_used += 1;
-        let mut next = 0u32;
+        let table = &mut self.quick.0[slot.start.into()..][..entries.into()];
+        let ([firsts, offsets], mut next) = (&mut self.firsts.0[usize::from(slot.number)], 0u16);
         for length in 1..=LONGEST {
             next <<= 1;
+            firsts[length - 1] = next << (LONGEST - length);
+            offsets[length - 1] = (self.sorted_used as u16).wrapping_sub(next);
             for symbol in (0..code.symbols).filter(|&symbol| usize::from(lengths[symbol]) == length)
             {
-                let word = (next.reverse_bits() >> (32 - length)) as u16;
-                self.words[code.first + symbol] = word;
-                next += 1;
-                if length <= QUICK {
-                    let begun = self.quick[slot][word.into()..].iter_mut().step_by(1 << length);
-                    begun.for_each(|entry| *entry = (symbol << 4 | length) as u16);
-                } else {
-                    self.sorted[self.sorted_used] = symbol as u16;
-                    self.counts[slot][length - QUICK] += 1;
-                    self.sorted_used += 1;
-                }
-            }
-            if length == QUICK {
-                for (rank, start) in (0..).zip(next..1 << QUICK) {
-                    self.quick[slot][start.reverse_bits() as usize >> (32 - QUICK)] = rank << 4;
+                let word = next.reverse_bits() >> (16 - length);
+                (self.words[code.first + symbol], self.sorted[self.sorted_used]) =
+                    (word, symbol as u16);
+                (next, self.sorted_used) = (next + 1, self.sorted_used + 1);
+                if length <= quick(code) {
+                    let begun = table[word.into()..].iter_mut().step_by(1 << length);
+                    begun.for_each(|entry| *entry = (symbol << LENGTH_BITS | length) as u16);
                 }
             }
         }
+        firsts[LONGEST] = next;
     }
 
     #[inline(always)]
@@ -120,27 +134,27 @@ impl Codebook {
 
     /// The slots of an edition's codes.
     #[inline(always)]
-    pub fn slots(&self, edition: usize) -> &[u16; CODES] {
+    pub fn slots(&self, edition: usize) -> &[Slot; CODES] {
         &self.slots[edition]
     }
 
-    /// The symbol that `ahead` begins with, above four bits of length.
+    /// The symbol that `ahead` begins with, above its length.
     #[inline(always)]
-    pub fn find(&self, slot: u16, ahead: u64) -> u16 {
-        let found = self.quick[usize::from(slot) % SLOTS][ahead as usize % (1 << QUICK)];
-        if found & 15 > 0 { found } else { self.search(slot, found >> 4, ahead) }
+    pub fn find(&self, code: Code, slot: Slot, ahead: u64) -> usize {
+        match self.quick.0[usize::from(slot.start) + ahead as usize % (1 << quick(code))] {
+            0 => self.search(slot, ahead as u16),
+            found => found.into(),
+        }
     }
 
+    /// Finds a symbol of any length without a branch.
     #[cold]
-    fn search(&self, slot: u16, mut rank: u16, ahead: u64) -> u16 {
-        let [mut shorter, counts @ ..] = self.counts[usize::from(slot)];
-        for (length, count) in (QUICK + 1..).zip(counts) {
-            rank = rank << 1 | (ahead >> (length - 1) & 1) as u16;
-            if rank < count {
-                return self.sorted[usize::from(shorter + rank)] << 4 | length as u16;
-            }
-            (rank, shorter) = (rank - count, shorter + count);
-        }
-        unreachable!("a complete code has a symbol for any bits")
+    #[inline(always)]
+    fn search(&self, slot: Slot, ahead: u16) -> usize {
+        let word = ahead.reverse_bits() >> 1;
+        let [firsts, offsets] = &self.firsts.0[usize::from(slot.number) % SLOTS];
+        let length = firsts.iter().filter(|&&first| first <= word).count();
+        let place = offsets[length - 1].wrapping_add(word >> (LONGEST - length));
+        usize::from(self.sorted[usize::from(place)]) << LENGTH_BITS | length
     }
 }

@@ -39,8 +39,8 @@ fn hash(key: u64, salt: u32) -> (usize, u8) {
 }
 
 #[inline(always)]
-fn phrase_hash(phrase: &[u8; PHRASE]) -> (usize, u8) {
-    hash(u32::from_le_bytes(*phrase).into(), 1)
+fn phrase_hash(phrase: u32) -> (usize, u8) {
+    hash(phrase.into(), 1)
 }
 
 impl Dictionary {
@@ -61,9 +61,11 @@ impl Dictionary {
         self.words[..self.word_count].get(entry).copied()
     }
 
+    /// A line's worth of text from some place, and the bytes that are known from there.
     #[inline(always)]
-    pub fn text_at(&self, source: usize, length: usize) -> Option<&[u8; Line::BYTES]> {
-        (source + length <= self.text_length).then(|| self.text[source..].first_chunk())?
+    pub fn text_from(&self, source: usize) -> (&[u8; Line::BYTES], usize) {
+        let text = self.text[source.min(TEXT_BYTES)..].first_chunk().expect("zeros follow");
+        (text, self.text_length.saturating_sub(source))
     }
 
     /// The earliest entry that is `value` but for its low bits.
@@ -73,14 +75,12 @@ impl Dictionary {
         self.word(entry.into()).filter(|word| (word ^ value) >> blur == 0).map(|word| (entry, word))
     }
 
-    /// A place in the text that starts with `phrase`, and the text from there.
+    /// A place in the text that starts with the bytes of `phrase`, found without a branch.
     #[inline(always)]
-    pub fn text_like(&self, phrase: &[u8; PHRASE]) -> Option<(usize, &[u8])> {
+    pub fn text_like(&self, phrase: u32) -> Option<usize> {
         let source = usize::from(self.text_index[phrase_hash(phrase).0].wrapping_sub(1));
-        self.text[..self.text_length]
-            .get(source..)
-            .filter(|text| text.starts_with(phrase))
-            .map(|text| (source, text))
+        let (text, known) = self.text_from(source);
+        ((known > 0) & (text.as_chunks().0[0] == phrase.to_le_bytes())).then_some(source)
     }
 
     /// Counts a vote, and says whether the candidate now has the `lead` that admits it.
@@ -144,7 +144,8 @@ impl Dictionary {
 
     /// Gives the bytes that it added.
     fn offer_text(&mut self, text: &[u8]) -> usize {
-        let Some(phrase) = text.first_chunk() else { return 0 };
+        let phrase_of = |text: &[u8]| text.first_chunk().copied().map(u32::from_le_bytes);
+        let Some(phrase) = phrase_of(text) else { return 0 };
         let (start, lead) = (self.text_length, 3 + self.text_length / 400);
         let length = text.len().min(EXCERPT).min(TEXT_BYTES - start);
         if length < PHRASE
@@ -155,8 +156,7 @@ impl Dictionary {
         }
         self.text[start..start + length].copy_from_slice(&text[..length]);
         self.text_length += length;
-        for (source, phrase) in
-            (start..).zip(text[..length].windows(PHRASE).filter_map(<[u8]>::first_chunk))
+        for (source, phrase) in (start..).zip(text[..length].windows(PHRASE).filter_map(phrase_of))
         {
             if self.text_like(phrase).is_none() {
                 self.text_index[phrase_hash(phrase).0] = source as u16 + 1;

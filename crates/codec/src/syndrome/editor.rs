@@ -54,16 +54,19 @@ impl Editor {
     }
 
     /// Issues an edition if a review is due after this many lines, and the best codes that there is
-    /// room for would save enough.
+    /// room for would save enough. It says whether one was due.
     #[inline]
-    pub fn review(&mut self, book: &mut Codebook, lines: u64) {
+    pub fn review(&mut self, book: &mut Codebook, lines: u64) -> bool {
         let age = lines.ilog2();
-        if age >= FIRST_REVIEW && lines.trailing_zeros() + 1 >= age && book.edition + 1 < EDITIONS {
+        let is_due =
+            age >= FIRST_REVIEW && lines.trailing_zeros() + 1 >= age && book.edition + 1 < EDITIONS;
+        if is_due {
             let released = ((age - FIRST_REVIEW) as usize + 2).min(RELEASES);
             self.revise(book, REVISION_BYTES * released / RELEASES - self.spent);
             self.counts.iter_mut().for_each(|count| *count /= 4);
             self.literal_bits /= 4;
         }
+        is_due
     }
 
     fn revise(&mut self, book: &mut Codebook, mut room: usize) {

@@ -4,10 +4,11 @@ use super::segments::{
     KEEP, KINDS, NARROW_8, NARROW_16, PACKED, RAW, TEXT, WIDE_32, WIDE_64, span_code, view_code,
 };
 use super::sink::{Meter, Sink, UNFIT};
-use super::{canvas::Canvas, codebook::Codebook, habits::Kinds, message::Knowledge};
+use super::{canvas::Canvas, codebook::Codebook, message::Knowledge};
 use super::{narrow, packed::Packing, text, wide};
-use crate::Line;
+use crate::{Line, vectorised};
 use core::{array, ops::Range};
+use fearless_simd::{prelude::*, u16x8};
 
 /// A view is priced only where it has a chance: where some word with a one in its upper half still
 /// takes more than these bits. That saves much time, and costs under 1 % in flips.
@@ -53,8 +54,8 @@ pub(super) struct Layer {
     wide: [[wide::Choice; 16]; 2],
     copies: [text::Copy; Line::BYTES],
     packing: Packing,
-    /// By kind the bits of each word, and the least in any kind.
-    costs: [[u32; 8]; KINDS],
+    /// By word, its bits in each kind and the least in any.
+    costs: [[u16; KINDS]; 8],
     least: [u32; 8],
     /// By word, and by whether the segment before is not kept: the kind and end of the best segment.
     best: [[(u8, u8); 2]; 8],
@@ -63,41 +64,53 @@ pub(super) struct Layer {
 impl Layer {
     /// The layer that makes `new`, as a patch on `old` if there is one. They must differ.
     #[inline(always)]
-    pub fn new(knowledge: Knowledge, kinds: Kinds, old: Option<&Line>, new: &Line) -> Self {
+    pub fn new(knowledge: Knowledge, old: Option<&Line>, new: &Line) -> Self {
         let (patch, old) = (old.is_some(), old.unwrap_or(&Line::ZERO));
         let mut layer = Self {
             lines: [Canvas::new(old), Canvas::new(new)],
             patch,
             views: array::from_fn(|kind| kind),
-            wide: Default::default(),
+            wide: [[wide::Choice::default(); _]; _],
             copies: [text::Copy::default(); _],
             packing: Packing::default(),
-            costs: [[UNFIT; 8]; KINDS],
+            costs: [[UNFIT as u16; KINDS]; 8],
             least: [UNFIT; 8],
-            best: Default::default(),
+            best: [[(0, 0); _]; _],
         };
+        layer.find(knowledge, old, new);
+        layer
+    }
+
+    /// Several callers share its code, which is long.
+    #[inline(never)]
+    fn find(&mut self, knowledge: Knowledge, old: &Line, new: &Line) {
         let changed =
             (0..8).fold(0u8, |mask, word| mask | u8::from(old.0[word] != new.0[word]) << word);
-        layer.enter(KEEP, array::from_fn(|word| u32::from(changed >> word & 1) * UNFIT));
-        layer.enter(RAW, [64; 8]);
         // A first layer may run on over zeros, where that is shorter than a new segment.
-        let span = changed.trailing_zeros() as usize..8 - changed.leading_zeros() as usize;
-        layer.price(knowledge, kinds, new, if patch { span } else { 0..8 });
-        layer.cut(knowledge.0);
-        layer
+        let span = changed.trailing_zeros() as usize..changed.bit_width() as usize;
+        vectorised!(simd => {
+            self.enter(KEEP, array::from_fn(|word| u32::from(changed >> word & 1) * UNFIT));
+            self.enter(RAW, [64; 8]);
+            self.price(knowledge, new, if self.patch { span } else { 0..8 });
+            self.cut(simd, knowledge);
+        })
     }
 
     #[inline(always)]
     fn enter(&mut self, kind: usize, bits: [u32; 8]) {
-        self.costs[kind] = bits;
+        self.costs
+            .iter_mut()
+            .zip(bits)
+            .for_each(|(costs, bits)| costs[kind] = bits.min(UNFIT) as u16);
         self.least.iter_mut().zip(bits).for_each(|(least, bits)| *least = bits.min(*least));
     }
 
     #[inline(always)]
-    fn price(&mut self, knowledge: Knowledge, kinds: Kinds, new: &Line, words: Range<usize>) {
+    fn price(&mut self, knowledge: Knowledge, new: &Line, words: Range<usize>) {
         let dearest = |least: [u32; 8]| {
             (0..8).map(|word| least[word] * u32::from(new.0[word] >> 32 > 0)).fold(0, u32::max)
         };
+        let kinds = knowledge.kinds;
         let is_text = kinds.has(TEXT) && is_printable(new);
         // Lanes of 64 bits serve the odd line of any program, unless those of 32 stand in.
         if !is_text && (kinds.has(WIDE_64) || !kinds.has(WIDE_32) || !has_like_halves(new)) {
@@ -123,15 +136,15 @@ impl Layer {
         }
         if dearest(self.least) > NARROW_FROM && !is_text {
             if kinds.has(NARROW_16) {
-                self.price_narrow::<2, 32>(NARROW_16, knowledge.0, words.clone());
+                self.price_narrow::<2, 32>(NARROW_16, knowledge.book, words.clone());
             }
             if kinds.has(NARROW_8) {
-                self.price_narrow::<1, 64>(NARROW_8, knowledge.0, words.clone());
+                self.price_narrow::<1, 64>(NARROW_8, knowledge.book, words.clone());
             }
         }
         if kinds.has(TEXT) && dearest(self.least) > TEXT_FROM && has_like_bytes(new) {
-            let mut meter = Meter::new(knowledge.0, words.clone());
-            self.copies = text::choose(knowledge, &self.lines[1], words.clone());
+            let mut meter = Meter::new(knowledge.book, words.clone());
+            text::choose(knowledge, &self.lines[1], words.clone(), &mut self.copies);
             text::write(&self.lines[1], &self.copies, words, &mut meter);
             self.enter(TEXT, meter.by_word);
         }
@@ -158,42 +171,52 @@ impl Layer {
         }
     }
 
-    /// Finds the cheapest segments, from the last word back. A kind that comes near the least
-    /// bits of no changed word is left out.
+    /// Finds the cheapest segments, from the last word back. All kinds are worked on side by side,
+    /// as bits above the kind and the words left over. Whatever is unfit saturates.
     #[inline(always)]
-    fn cut(&mut self, book: &Codebook) {
-        let least = self.least;
-        let mut kinds = 0u32;
-        for (kind, costs) in self.costs.iter().enumerate() {
-            let is_near = (0..8).fold(false, |near, word| {
-                near | (costs[word] <= least[word] + 2)
-                    & (kind == KEEP || self.costs[KEEP][word] > 0)
-            });
-            kinds |= u32::from(is_near) << kind;
-        }
-        let mut rest = [[0; 2]; 9];
-        for start in (0..8).rev() {
-            let (mut cheapest, mut left) = ([u32::MAX; 2], kinds);
-            while left > 0 {
-                let kind = left.trailing_zeros() as usize;
-                left &= left - 1;
-                let (spans, mut bits, mut least) =
-                    (span_code(self.patch, start, kind), 0, u32::MAX);
-                for (end, rest) in rest.iter().enumerate().skip(start + 1) {
-                    bits += self.costs[kind][end - 1];
-                    let total = bits
-                        + book.cost(spans, if end == 8 { 0 } else { end - start })
-                        + rest[usize::from(kind != KEEP)];
-                    least = least.min(total << 8 | (kind << 4 | (8 - end)) as u32);
-                }
-                for (before, cheapest) in cheapest.iter_mut().enumerate() {
-                    let code = view_code(self.patch, (start > 0).then_some(before));
-                    *cheapest = (*cheapest).min(least + (book.cost(code, self.views[kind]) << 8));
-                }
+    fn cut(&mut self, simd: impl Simd, Knowledge { book, spans, .. }: Knowledge) {
+        let (spans, mut views) = (&spans.0[usize::from(self.patch)], [[0; KINDS]; 3]);
+        for (views, before) in views.iter_mut().zip([None, Some(KEEP), Some(RAW)]) {
+            let lengths = book.costs(view_code(self.patch, before));
+            for (kind, (bits, view)) in (0..).zip(views.iter_mut().zip(self.views)) {
+                *bits = u16::from(lengths[view % 128]) << 6 | kind << 3;
             }
-            rest[start] = cheapest.map(|packed| packed >> 8);
-            self.best[start] = cheapest.map(|packed| (packed as u8 >> 4, 8 - (packed as u8 & 15)));
         }
+        // By word, the cheapest way on from there, after a segment of each kind.
+        let mut rest = [u16x8::splat(simd, 0); 9];
+        // Spelt out, so that each loop has a constant length.
+        macro_rules! each {
+            ($($start:literal)*) => {$(self.cut_at::<_, $start>(simd, spans, &views, &mut rest);)*};
+        }
+        each!(7 6 5 4 3 2 1 0);
+    }
+
+    /// Finds the best segment from one word, given the `rest` from each later one.
+    #[inline(always)]
+    fn cut_at<S: Simd, const START: usize>(
+        &mut self,
+        simd: S,
+        spans: &[[[u16; KINDS]; 8]; 2],
+        views: &[[u16; KINDS]; 3],
+        rest: &mut [u16x8<S>; 9],
+    ) {
+        let (load, splat) = (|row| u16x8::simd_from(simd, row), |bits| u16x8::splat(simd, bits));
+        let (mut bits, mut least) = (splat(0), splat(u16::MAX));
+        for (end, &rest) in rest.iter().enumerate().skip(START + 1) {
+            bits = bits.saturating_add(load(self.costs[end - 1]) << 6);
+            let span = spans[usize::from(START > 0)][if end == 8 { 0 } else { end - START }];
+            least = least.min(bits.saturating_add(load(span) << 6).saturating_add(rest));
+        }
+        let mut cheapest = [0; 2];
+        for (before, (cheapest, best)) in cheapest.iter_mut().zip(&mut self.best[START]).enumerate()
+        {
+            let views = views[if START > 0 { 1 + before } else { 0 }];
+            *cheapest = least.saturating_add(load(views)).reduce_min();
+            *best = (*cheapest as u8 >> 3 & 7, 8 - (*cheapest as u8 & 7));
+        }
+        let is_keep = load([0, 1, 2, 3, 4, 5, 6, 7]).simd_eq(KEEP as u16);
+        let after = is_keep.select(splat(cheapest[0]), splat(cheapest[1]));
+        rest[START] = after & !63 | (8 - START as u16);
     }
 
     /// The kind and the words of each segment.
@@ -209,7 +232,7 @@ impl Layer {
 
     /// About the bits that a word takes in a kind of view.
     pub fn cost(&self, kind: usize, word: usize) -> u32 {
-        self.costs[kind][word]
+        self.costs[word][kind].into()
     }
 
     #[inline(always)]

@@ -1,33 +1,61 @@
 //! A way to spread a message over a line's cells: the shape of each group.
 
-use super::trellis::{GROUP, Network, READ, SHAPES, SPREAD, Shape, group};
+use super::bytes::Bytes;
+use super::networks::{self, PAIRS, READ, Read, SKIP, Skip, WRITE};
+use super::trellis::{GROUP, GROUPS, OPENING, SHAPES, Shape, group};
 use crate::{Cells, cells::low_bits};
+use arrayvec::ArrayVec;
 
 #[derive(Clone, Copy)]
 pub(super) struct Group {
     pub shape: u8,
+    /// Its free cells.
+    pub free: u8,
     /// The bits of the message that it carries, and those that earlier groups do.
     bits: u8,
     before: u16,
-    /// Its network for reading.
-    read: &'static Network,
 }
 
 impl Group {
     fn new(shape: u8, bits: usize, before: usize) -> Self {
-        Self { shape, bits: bits as u8, before: before as u16, read: &READ[usize::from(shape)] }
+        let free = SHAPES[usize::from(shape)].carriers.count_zeros() as u8;
+        Self { shape, free, bits: bits as u8, before: before as u16 }
     }
 
     #[inline(always)]
     pub fn shape(&self) -> &'static Shape {
         &SHAPES[usize::from(self.shape)]
     }
+
+    /// Its bits of a message, each on the cell that carries it.
+    #[inline(always)]
+    pub fn spread(&self, bits: u16) -> u16 {
+        WRITE[usize::from(self.shape)].apply(0, bits.unbounded_shl(self.free.into()))
+    }
+
+    /// Its cell that carries this bit of a message.
+    #[inline(always)]
+    pub fn cell_of(&self, bit: usize) -> usize {
+        self.spread(1 << (bit - usize::from(self.before))).trailing_zeros() as usize % GROUP
+    }
+}
+
+/// Two groups as they are read.
+#[derive(Clone)]
+struct Pair {
+    read: [&'static Read; 2],
+    skip: &'static Skip,
+    /// The byte of the message in which they start, and from there the first bit of each.
+    byte: u8,
+    starts: [u8; 2],
+    /// The bits in the bytes that they complete.
+    filled: u8,
 }
 
 #[derive(Clone)]
 pub(super) struct Layout {
-    groups: [Group; Cells::WORDS * 64 / GROUP],
-    count: usize,
+    groups: ArrayVec<Group, { GROUPS + 1 }>,
+    pairs: ArrayVec<Pair, { GROUPS / 2 }>,
     /// The most bits in a message.
     pub capacity: usize,
 }
@@ -37,71 +65,91 @@ impl Layout {
     /// that the last of them take a `tail` of so many cells and bits if that packs them denser.
     pub fn new(cells: usize, first: u8, capacity: usize, tail: (usize, usize)) -> Self {
         let carried = |shape: u8, cells: usize| {
-            (u32::from(SHAPES[usize::from(shape)].carriers) % (1 << cells)).count_ones() as usize
+            (u64::from(SHAPES[usize::from(shape)].carriers) & low_bits(cells)).count_ones() as usize
         };
-        let (count, opening) = (cells.div_ceil(GROUP), carried(first, GROUP));
+        let opening = carried(first, GROUP);
         let (room, bits) = (cells - GROUP, capacity - opening);
         let by = |cell: usize| {
             let (passed, head) = (cell.min(cells) - GROUP, room - tail.0);
             let in_tail = passed.saturating_sub(head) * tail.1 / tail.0;
-            (bits * passed / room).min((bits - tail.1) * passed.min(head) / head + in_tail)
+            opening
+                + (bits * passed / room).min((bits - tail.1) * passed.min(head) / head + in_tail)
         };
-        // Groups past the last carry nothing.
-        let mut groups = [Group::new(0, 0, capacity); _];
-        groups[0] = Group::new(first, opening, 0);
-        for (group, start) in groups.iter_mut().zip((0..cells).step_by(GROUP)).skip(1) {
-            let (bits, present) = (by(start + GROUP) - by(start), GROUP.min(cells - start));
-            // A short last group takes a denser shape, whose missing cells are never written.
-            let shape = (0..GROUP as u8).find(|&shape| carried(shape, present) >= bits);
-            *group = Group::new(shape.unwrap_or(GROUP as u8), bits, opening + by(start));
+        let mut layout = Self { groups: ArrayVec::new(), pairs: ArrayVec::new(), capacity };
+        layout.groups.push(Group::new(first, opening, 0));
+        for start in (GROUP..cells).step_by(2 * GROUP) {
+            let (mut before, after) = (by(start), by(start + 2 * GROUP));
+            // A short last pair is a denser one, whose missing cells are never written.
+            let present =
+                [0, GROUP].map(|passed| (cells - start).saturating_sub(passed).min(GROUP));
+            let is_enough = |&pair: &usize| {
+                let [first, second] = networks::shapes(pair);
+                carried(first, present[0]) + carried(second, present[1]) >= after - before
+            };
+            let pair = (0..PAIRS).find(is_enough).expect("no more bits than cells");
+            let (shapes, byte, bit) =
+                (networks::shapes(pair), (before / 8) as u8, (before % 8) as u8);
+            layout.pairs.push(Pair {
+                read: shapes.map(|shape| &READ[usize::from(shape)]),
+                skip: &SKIP[pair],
+                byte,
+                starts: [bit, bit + shapes[0]],
+                filled: 8 * ((after / 8) as u8 - byte),
+            });
+            for shape in shapes {
+                let bits = usize::from(shape).min(after - before);
+                layout.groups.push(Group::new(shape, bits, before));
+                before += bits;
+            }
         }
-        Self { groups, count, capacity }
+        layout
     }
 
     #[inline(always)]
     pub fn groups(&self) -> &[Group] {
-        &self.groups[..self.count]
+        &self.groups
     }
 
-    /// The message that the cells hold. Bits past the capacity mean nothing.
     #[inline(always)]
-    pub fn read(&self, cells: &Cells) -> Cells {
-        if *cells == Cells::ZERO {
-            return Cells::ZERO;
-        }
-        let (mut bytes, mut window, mut open, mut byte) = ([0; 8 * Cells::WORDS], 0, 0u64, 0);
-        let pairs = self.groups.as_chunks::<2>().0[..self.count.div_ceil(2)].iter();
-        for (number, [first, second]) in pairs.enumerate() {
-            let start = usize::from(first.before);
-            (open, byte) = (open >> (8 * (start / 8 - byte)), start / 8);
-            let low = u64::from(first.read.apply(&mut window, group(cells, 2 * number)));
-            let high = u64::from(second.read.apply(&mut window, group(cells, 2 * number + 1)));
-            open |= (low | high << first.bits) << (start % 8);
-            bytes[byte.min(120)..][..8].copy_from_slice(&open.to_le_bytes());
-        }
-        Cells(bytemuck::cast::<_, [u64; Cells::WORDS]>(bytes).map(u64::from_le))
+    pub fn is_plain(&self) -> bool {
+        self.groups[0].shape == OPENING
     }
 
-    /// The first `len` bits of a message, each on the cell that carries it.
+    /// Puts the message that the cells hold in zeroed `bytes`. Bits past the capacity mean nothing.
     #[inline(always)]
-    pub fn spread(&self, message: &Cells, len: usize) -> Cells {
-        let mut cells = Cells::ZERO;
-        for (number, &Group { shape, bits, before, .. }) in self.groups().iter().enumerate() {
-            let bits =
-                message.get(before.into(), len.saturating_sub(before.into()).min(bits.into()));
-            let spread = SPREAD[usize::from(shape)].apply(&mut 0, bits as u16);
-            cells.0[number / 4 % Cells::WORDS] |= u64::from(spread) << (number % 4 * GROUP);
+    pub fn read(&self, cells: &Cells, bytes: &mut Bytes) {
+        if cells.0[0] == 0 && cells.0.iter().fold(0, |any, word| any | word) == 0 {
+            return;
         }
-        cells
+        let (first, bytes_of_cells) = (self.groups[0], Bytes::of(cells));
+        let entry = READ[usize::from(first.shape)].cells(group(cells, 0).to_le_bytes());
+        let (mut window, mut open) = (entry as u8, u64::from(entry >> 8));
+        bytes.put(0, open);
+        open >>= first.bits & !7;
+        for (pair, &[a, b, c, d]) in self.pairs.iter().zip(bytes_of_cells.quads(GROUP / 8)) {
+            let [first, second] = pair.read;
+            let (low, high) = (first.cells([a, b]), second.cells([c, d]));
+            // The next pair waits for one look-up only.
+            let after = (high ^ second.register(low as u8)) as u8 ^ pair.skip.register(window);
+            let low = low ^ first.register(core::mem::replace(&mut window, after));
+            let high = high ^ second.register(low as u8);
+            open |= u64::from(low >> 8) << (pair.starts[0] % 64)
+                | u64::from(high >> 8) << (pair.starts[1] % 64);
+            bytes.put(pair.byte.into(), open);
+            open >>= pair.filled % 64;
+        }
     }
 
-    /// The cells up to the one that carries the last bit of a message of this length.
+    /// Each group's share of the first `len` bits of a message.
     #[inline(always)]
-    pub fn reach(&self, len: usize) -> usize {
-        let number = self.groups().partition_point(|group| usize::from(group.before) < len) - 1;
-        let Group { shape, before, .. } = self.groups[number];
-        let last = SPREAD[usize::from(shape)].apply(&mut 0, 1 << (len - 1 - usize::from(before)));
-        number * GROUP + last.trailing_zeros() as usize + 1
+    pub fn shares(&self, message: &Cells, len: usize) -> ArrayVec<u16, GROUPS> {
+        let (bytes, mut shares) = (Bytes::of(message), ArrayVec::new());
+        for &Group { bits, before, .. } in self.groups() {
+            let Some(left @ 1..) = len.checked_sub(before.into()) else { break };
+            let from = bytes.get(usize::from(before / 8)) >> (before % 8);
+            shares.push((from & !(u64::MAX << (left.min(bits.into()) % 64))) as u16);
+        }
+        shares
     }
 
     /// How many of the `stuck` cells may have to differ from their stuck value, at worst, for the
@@ -110,11 +158,13 @@ impl Layout {
     /// Each stuck cell is a linear equation in the bits that enter the register. The answer is the
     /// number of equations that depend on earlier ones. An equation spans at most seven neighbouring
     /// bits, so elimination needs only the latest seven pivots.
+    #[inline(always)]
     pub fn dependent(&self, stuck: &Cells) -> usize {
         // Byte i is the pivot whose oldest bit has age i. Bit 0 is the newest.
         let (mut pivots, mut latest, mut free_before, mut dependent) = (0u64, 0, 0, 0);
-        let reach = self.reach(self.capacity);
-        for (number, part) in self.groups()[..reach.div_ceil(GROUP)].iter().enumerate() {
+        let last = self.groups().iter().rposition(|part| part.bits > 0).unwrap_or(0);
+        let reach = last * GROUP + self.groups[last].cell_of(self.capacity - 1) + 1;
+        for (number, part) in self.groups()[..=last].iter().enumerate() {
             let Shape { carriers, taps } = part.shape();
             let mut left =
                 group(stuck, number) & low_bits((reach - number * GROUP).min(GROUP)) as u16;

@@ -2,14 +2,16 @@
 //! free and so takes few flips for each bit.
 
 use super::layout::Layout;
-use super::trellis::{self, GROUP, READ};
-use crate::{Cells, Line, bits::Bits};
+use super::networks::READ;
+use super::trellis::{self, GROUP};
+use crate::{Cells, Line};
 
-/// The levels of compressed lines. One more is that of a plain line.
-const LEVELS: usize = 32;
+/// The levels of compressed lines. Two more are those of a plain line, and of one in place.
+const LEVELS: usize = 31;
 pub(super) const PLAIN: usize = LEVELS;
-/// The bits that open a compressed message: a 1, and its level.
-pub(super) const HEADER: usize = 1 + LEVELS.ilog2() as usize;
+pub(super) const IN_PLACE: usize = PLAIN + 1;
+/// The bits that open any line but a plain one: a 1, and its level. All ones mean in place.
+pub(super) const HEADER: usize = 1 + (LEVELS + 1).ilog2() as usize;
 /// The bits after the header at the lowest and the highest level.
 const LEAST: usize = 80;
 const MOST: usize = 504;
@@ -28,20 +30,23 @@ const RATES: [u32; GROUP + 2] =
 #[derive(Clone)]
 pub(super) struct Level {
     pub layout: Layout,
-    /// The longest new message that it is chosen for. The rest is kept for patches.
-    comfortable: usize,
     /// The cost of a random bit.
     pub rate: u32,
 }
 
 #[derive(Clone)]
-pub(super) struct Levels([Level; LEVELS + 1]);
+pub(super) struct Levels {
+    levels: [Level; LEVELS + 1],
+    /// The longest new message that each is chosen for. The rest is kept for patches.
+    comfortable: [u16; LEVELS + 1],
+}
 
 impl Levels {
     pub fn new(cells: usize) -> Self {
         // Even the densest level leaves a free cell in every other group.
         let densest = (cells - GROUP) * 31 / 32;
-        Self(core::array::from_fn(|level| {
+        let mut comfortable = [u16::MAX; _];
+        let levels = core::array::from_fn(|level| {
             let capacity = HEADER + (LEAST + level * (MOST - LEAST) / (LEVELS - 1)).min(densest);
             let (layout, reserve) = match level {
                 PLAIN => (Layout::new(cells, trellis::OPENING, 1 + Line::BITS, (1, 0)), 0),
@@ -54,30 +59,33 @@ impl Levels {
                 256 * GROUP * (layout.capacity - reserve) / (cells - reserve * TAIL.0 / TAIL.1);
             let (whole, part) = (density / 256, density as u32 % 256);
             let rate = (RATES[whole] * (256 - part) + RATES[whole + 1] * part) / 256;
-            Level { comfortable: layout.capacity - reserve, layout, rate }
-        }))
+            if level < LEVELS - 1 {
+                comfortable[level] = (layout.capacity - reserve) as u16;
+            }
+            Level { layout, rate }
+        });
+        Self { levels, comfortable }
     }
 
     /// The level that cells say they have.
     #[inline(always)]
     pub fn of(cells: &Cells) -> usize {
-        let header =
-            usize::from(READ[usize::from(trellis::HEADER)].apply(&mut 0, cells.0[0] as u16));
-        if header & 1 == 0 { PLAIN } else { header >> 1 }
+        let header = READ[usize::from(trellis::HEADER)].cells((cells.0[0] as u16).to_le_bytes())
+            as usize
+            >> 8;
+        if header & 1 == 0 { PLAIN } else { header / 2 + usize::from(header / 2 == LEVELS) }
     }
 
-    /// Makes a compressed message say that it has this level. A plain one has no header.
+    /// The header that says so.
     #[inline(always)]
-    pub fn label(message: &mut Bits, level: usize) {
-        if level != PLAIN {
-            message.packed.put(0, HEADER, 2 * level as u64 + 1);
-        }
+    pub fn header(level: usize) -> u64 {
+        2 * level.min(LEVELS) as u64 + 1
     }
 
     /// The lowest level that suits a compressed message of this length, or else the highest.
     #[inline(always)]
     pub fn suiting(&self, len: usize) -> usize {
-        self.0[..LEVELS - 1].partition_point(|level| level.comfortable < len)
+        self.comfortable.iter().map(|&most| u16::from(most < len as u16)).sum::<u16>().into()
     }
 }
 
@@ -86,6 +94,6 @@ impl core::ops::Index<usize> for Levels {
 
     #[inline(always)]
     fn index(&self, level: usize) -> &Level {
-        &self.0[level]
+        &self.levels[level]
     }
 }

@@ -3,7 +3,8 @@
 //!
 //! A write goes through `layer` and `segments`, which compress by the views `wide`, `narrow`,
 //! `packed` and `text`; `message` and `choice`, which weigh a new message against a patch on the
-//! stored one; and `viterbi`, which searches the code that `trellis` and `layout` define.
+//! stored one; and `viterbi`, which searches the code that `trellis` and `layout` define. A
+//! line stays `in_place` instead if `duel` has found that to suit the running program.
 //!
 //! ```
 //! use nonvol_codec::{Cells, Hint, Line, Scheme, syndrome::Syndrome};
@@ -19,20 +20,26 @@
 //! ```
 
 mod alphabet;
+mod branches;
+mod bytes;
 mod canvas;
 mod choice;
 mod codebook;
 mod dictionary;
+mod duel;
 mod editor;
 mod habits;
 mod hardware;
 mod huffman;
+mod in_place;
 mod layer;
 mod layout;
 mod levels;
 mod message;
 mod narrow;
+mod networks;
 mod packed;
+mod paths;
 mod reader;
 mod segments;
 mod sink;
@@ -44,15 +51,19 @@ mod wide;
 
 pub use tables::{Census, Malformed, Tables};
 
-use crate::{Cells, Hint, Line, Logic, Scheme, bits::Bits, vectorised};
+use crate::{Cells, Hint, Line, Logic, Scheme, vectorised};
+use bytes::Bytes;
 use codebook::{Codebook, REVISION_BYTES};
 use core::ops::RangeInclusive;
 use dictionary::Dictionary;
+use duel::Duel;
 use editor::Editor;
 use habits::{Habits, Kinds};
+use in_place::Flags;
 use layer::Layer;
-use levels::{Levels, PLAIN};
-use message::{Knowledge, Stored};
+use levels::{IN_PLACE, Levels, PLAIN};
+use message::{Knowledge, Message, Stored};
+use segments::Spans;
 
 /// One line in this many is learned from, and half as many once the scheme has seen so many.
 const SAMPLING: u64 = 4;
@@ -64,9 +75,12 @@ pub struct Syndrome {
     cells: usize,
     levels: Levels,
     book: Codebook,
+    spans: Spans,
     dictionary: Dictionary,
     editor: Editor,
     habits: Habits,
+    duel: Duel,
+    flags: Flags,
     /// The lines other than zero that the program has written.
     observed: u64,
 }
@@ -91,14 +105,17 @@ impl Syndrome {
     pub fn new(tables: &Tables, spare_cells: usize) -> Self {
         assert!(Self::SPARE_CELLS.contains(&spare_cells), "a line has 8 to 512 spare cells");
         let cells = Line::BITS + spare_cells;
-        let (dictionary, editor) = (Dictionary::EMPTY, Editor::NEW);
+        let (book, dictionary, editor) = (Codebook::new(tables), Dictionary::EMPTY, Editor::NEW);
         Self {
             cells,
             levels: Levels::new(cells),
-            book: Codebook::new(tables),
+            spans: Spans::new(&book),
+            book,
             dictionary,
             editor,
             habits: Habits::NEW,
+            duel: Duel::new(),
+            flags: Flags::none(spare_cells),
             observed: 0,
         }
     }
@@ -110,28 +127,71 @@ impl Syndrome {
 
     #[inline(always)]
     fn knowledge(&self) -> Knowledge<'_> {
-        (&self.book, &self.dictionary)
+        Knowledge {
+            book: &self.book,
+            spans: &self.spans,
+            dictionary: &self.dictionary,
+            kinds: self.habits.kinds,
+        }
     }
 
     #[inline(always)]
     fn read(&self, cells: &Cells, tally: impl FnMut(usize)) -> Stored {
         let level = Levels::of(cells);
-        let layout = &self.levels[level].layout;
-        Stored::read(self.knowledge(), level, layout.read(cells), layout.capacity, tally)
+        if level == IN_PLACE {
+            return Stored::in_place(self.flags.read(cells));
+        }
+        let (layout, mut bytes) = (&self.levels[level].layout, Bytes::ZERO);
+        layout.read(cells, &mut bytes);
+        Stored::read(self.knowledge(), level, &bytes, layout.capacity, tally)
+    }
+
+    /// The bits that cells hold, if they are read at this level.
+    #[inline(always)]
+    fn held(&self, level: usize, cells: &Cells) -> Cells {
+        let mut bytes = Bytes::ZERO;
+        self.levels[level].layout.read(cells, &mut bytes);
+        bytes.bits()
     }
 
     /// The pattern nearest to `cells`, whose bits at this level are `held`, that holds a message.
     #[inline(always)]
-    fn nearest<C: viterbi::Cost>(
+    fn nearest<C: paths::Cost>(
         &self,
         level: usize,
-        message: &Bits,
+        message: &Message,
         held: &Cells,
         cells: &Cells,
         stuck: &Cells,
     ) -> Cells {
-        let change = held.xor(&message.packed);
+        let change = held.xor(&message.bits);
         cells.xor(&viterbi::flips::<C>(&self.levels[level].layout, &change, message.len, stuck))
+    }
+
+    /// Stores a line, and in place only if there is a `credit` for that.
+    #[inline(never)]
+    fn store(&self, line: &Line, credit: Option<u32>, cells: &mut Cells) {
+        vectorised!({
+            let stored = self.read(cells, |_| ());
+            if stored.line == *line && stored.len.is_some() {
+                return;
+            }
+            let (placed, cost) = match credit {
+                Some(credit) => choice::in_place(&self.flags, credit, &stored, cells, line),
+                None => (*cells, u32::MAX),
+            };
+            if cost > 0
+                && let offer = choice::choose(self.knowledge(), &self.levels, &stored, cells, line)
+                && offer.cost < cost
+            {
+                let (level, message) = (offer.level, &offer.message);
+                let held =
+                    if level == stored.level { stored.bits } else { self.held(level, cells) };
+                *cells = self.nearest::<u16>(level, message, &held, cells, &Cells::ZERO);
+            } else {
+                *cells = placed;
+            }
+        })
     }
 }
 
@@ -141,47 +201,27 @@ impl Scheme for Syndrome {
     }
 
     fn encode(&self, line: &Line, _: Hint, cells: &mut Cells) {
-        vectorised!({
-            let stored = self.read(cells, |_| ());
-            if stored.line != *line || stored.len.is_none() {
-                let choice::Offer { level, message, .. } = choice::choose(
-                    self.knowledge(),
-                    self.habits.kinds,
-                    &self.levels,
-                    &stored,
-                    cells,
-                    line,
-                );
-                let held = if level == stored.level {
-                    stored.bits
-                } else {
-                    self.levels[level].layout.read(cells)
-                };
-                *cells = self.nearest::<u16>(level, &message, &held, cells, &Cells::ZERO);
-            }
-        })
+        self.store(line, self.flags.fixed.then_some(self.duel.credit), cells);
     }
 
     fn decode(&self, cells: &Cells) -> Line {
         vectorised!(self.read(cells, |_| ()).line)
     }
 
-    /// Keeps the message if it can. Failing that it tries the next level, whose equations differ,
-    /// and last the plain line, for which [`Self::unmasked`] answers.
+    /// Keeps the message if it can. Failing that it tries the next two levels, whose equations
+    /// differ, and last the plain line, for which [`Self::unmasked`] answers.
     fn mask(&self, wanted: &Cells, stuck: &Cells, cells: &Cells) -> Cells {
         vectorised!({
             let stored = self.read(wanted, |_| ());
+            let higher = (stored.level..PLAIN).take(if stored.len.is_some() { 3 } else { 0 });
             let mut best = (u32::MAX, *wanted);
-            for level in (stored.level..PLAIN).take(3).chain([PLAIN]) {
-                let mut message = message::plain(&stored.line);
-                if let Some(len) = stored.len.filter(|_| level != PLAIN) {
-                    message = stored.start(len);
-                    Levels::label(&mut message, level);
-                } else if level != PLAIN {
-                    continue;
-                }
-                let held = self.levels[level].layout.read(cells);
-                let masked = self.nearest::<u32>(level, &message, &held, cells, stuck);
+            for level in higher.chain([PLAIN]) {
+                let message = match stored.len.filter(|_| level != PLAIN) {
+                    Some(len) => Message { bits: stored.bits, len }.labelled(level),
+                    None => Message::plain(&stored.line),
+                };
+                let masked =
+                    self.nearest::<u32>(level, &message, &self.held(level, cells), cells, stuck);
                 let wrong = masked.xor(cells).within(stuck).distance(&Cells::ZERO);
                 if wrong < best.0 {
                     best = (wrong, masked);
@@ -195,7 +235,7 @@ impl Scheme for Syndrome {
     }
 
     fn unmasked(&self, stuck: &Cells) -> usize {
-        self.levels[PLAIN].layout.dependent(stuck)
+        vectorised!(self.levels[PLAIN].layout.dependent(stuck))
     }
 
     fn logic(&self) -> Logic {
@@ -211,17 +251,27 @@ impl Scheme for Syndrome {
         // Steps of the golden ratio do not fall in step with any array of records.
         if self.observed.wrapping_mul(0x9e37_79b9_7f4a_7c15) < u64::MAX / sampling {
             vectorised!({
-                let layer = Layer::new(self.knowledge(), Kinds::ALL, None, line);
+                let layer =
+                    Layer::new(Knowledge { kinds: Kinds::ALL, ..self.knowledge() }, None, line);
                 self.habits.learn(&layer);
                 layer.write(&mut self.editor);
                 self.dictionary.learn(line, &layer);
             })
         }
-        self.editor.review(&mut self.book, self.observed);
+        if self.editor.review(&mut self.book, self.observed) {
+            self.spans = Spans::new(&self.book);
+        }
+    }
+
+    fn follow(&mut self, number: u32, line: &Line) {
+        if let Some((slot, mut cells)) = self.duel.shadow(number) {
+            self.store(line, None, &mut cells);
+            self.duel.score(slot, line, cells, &mut self.flags);
+        }
     }
 
     fn table_bytes(&self) -> usize {
-        const BYTES: usize = Tables::BYTES + REVISION_BYTES + Dictionary::BYTES;
+        const BYTES: usize = Tables::BYTES + REVISION_BYTES + Dictionary::BYTES + Flags::BYTES;
         const { assert!(BYTES <= 16 << 10) };
         BYTES
     }

@@ -10,6 +10,8 @@ use core::ops::Range;
 
 /// The bits that say how lanes are packed.
 const PREFACE: usize = 6;
+/// The most bits that a word is packed into.
+const WIDEST: usize = 32;
 
 #[derive(Clone, Copy, Default)]
 pub(super) struct Packing {
@@ -28,7 +30,10 @@ impl Packing {
             any = (any | any >> (8 << size)) & low_bits(8 << size);
             Self { size, width: width(any).max(1) }
         });
-        packings.into_iter().min_by_key(Self::word_bits).filter(|packing| packing.word_bits() <= 32)
+        packings
+            .into_iter()
+            .min_by_key(Self::word_bits)
+            .filter(|packing| packing.word_bits() <= WIDEST)
     }
 
     #[inline(always)]
@@ -58,11 +63,14 @@ pub(super) fn read(
 ) {
     let preface = reader.take(PREFACE) as usize;
     let packing = Packing { size: preface % 4, width: preface / 4 + 1 };
+    // No write makes a wider word.
+    let bits = packing.word_bits().min(WIDEST);
     for word in words {
-        reader.refill();
-        canvas.set::<8>(
-            word,
-            packing.places().fold(0, |value, at| value | reader.take(packing.width) << at),
-        );
+        let (mut lanes, mut value) = (reader.refill().take(bits), 0);
+        for at in packing.places() {
+            value |= (lanes & low_bits(packing.width)) << at;
+            lanes >>= packing.width;
+        }
+        canvas.set::<8>(word, value);
     }
 }

@@ -2,19 +2,28 @@
 //! content are safe to read.
 
 use super::alphabet::{CODES, Code};
-use super::codebook::Codebook;
+use super::bytes::Bytes;
+use super::codebook::{Codebook, LENGTH_BITS, Slot};
 
-/// A message as bytes. Its last eight are zeros, and stand for all that follow.
-pub(super) type Bytes = [u8; 128];
+/// The bits that may be read after a refill.
+const AHEAD: usize = 56;
+
+/// A code of the edition that is being read.
+#[derive(Clone, Copy)]
+pub(super) struct Fetched {
+    code: Code,
+    slot: Slot,
+}
 
 pub(super) struct Reader<'a, F> {
     book: &'a Codebook,
-    slots: &'a [u16; CODES],
+    slots: &'a [Slot; CODES],
     bytes: &'a Bytes,
-    /// The bits that have been read.
-    pub position: usize,
-    /// The next bits. A symbol waits only for these, and not for a load.
+    /// The next bits, their number, and the byte after them. No symbol waits for a load, since the
+    /// refill before has settled where the next one loads.
     ahead: u64,
+    count: usize,
+    next: usize,
     /// Whether the message has named an edition or an entry that does not exist yet.
     pub premature: bool,
     /// It is shown the entry of each symbol.
@@ -24,7 +33,16 @@ pub(super) struct Reader<'a, F> {
 impl<'a, F: FnMut(usize)> Reader<'a, F> {
     #[inline(always)]
     pub fn new(book: &'a Codebook, bytes: &'a Bytes, tally: F) -> Self {
-        Self { book, slots: book.slots(0), bytes, position: 0, ahead: 0, premature: false, tally }
+        Self {
+            book,
+            slots: book.slots(0),
+            bytes,
+            ahead: 0,
+            count: 0,
+            next: 0,
+            premature: false,
+            tally,
+        }
     }
 
     /// Reads later symbols by this edition's codes.
@@ -34,12 +52,18 @@ impl<'a, F: FnMut(usize)> Reader<'a, F> {
         self.slots = self.book.slots(edition.min(self.book.edition));
     }
 
-    /// Fetches the next 57 bits. No more than that may be read before the next call.
+    /// The bits that have been read.
+    #[inline(always)]
+    pub fn position(&self) -> usize {
+        8 * self.next - self.count
+    }
+
+    /// Fetches the next [`AHEAD`] bits. No more than that may be read before the next call.
     #[inline(always)]
     pub fn refill(&mut self) -> &mut Self {
-        let bytes =
-            self.bytes[(self.position / 8).min(120)..].first_chunk().expect("eight are left");
-        self.ahead = u64::from_le_bytes(*bytes) >> (self.position % 8);
+        self.ahead |= self.bytes.get(self.next) << self.count;
+        self.next += (self.count ^ 63) / 8;
+        self.count |= AHEAD;
         self
     }
 
@@ -47,22 +71,36 @@ impl<'a, F: FnMut(usize)> Reader<'a, F> {
     pub fn take(&mut self, width: usize) -> u64 {
         let bits = self.ahead & !(u64::MAX << (width % 64));
         self.ahead >>= width % 64;
-        self.position += width;
+        self.count -= width;
         bits
     }
 
     /// Up to 64 bits, which need no refill before them and one after.
     #[inline(always)]
     pub fn take_long(&mut self, width: usize) -> u64 {
-        self.refill().take(width / 2) | self.refill().take(width.div_ceil(2)) << (width / 2)
+        if width <= AHEAD {
+            return self.refill().take(width);
+        }
+        self.refill().take(32) | self.refill().take(width - 32) << 32
+    }
+
+    /// Looks a code up ahead of time. If a symbol chooses among few codes, the next need not wait for that.
+    #[inline(always)]
+    pub fn fetch(&self, code: Code) -> Fetched {
+        Fetched { code, slot: self.slots[code.number] }
+    }
+
+    #[inline(always)]
+    pub fn symbol_in(&mut self, Fetched { code, slot }: Fetched) -> usize {
+        let found = self.book.find(code, slot, self.ahead);
+        self.take(found % (1 << LENGTH_BITS));
+        (self.tally)(code.first + (found >> LENGTH_BITS));
+        found >> LENGTH_BITS
     }
 
     #[inline(always)]
     pub fn symbol(&mut self, code: Code) -> usize {
-        let found = usize::from(self.book.find(self.slots[code.number], self.ahead));
-        self.take(found & 15);
-        (self.tally)(code.first + (found >> 4));
-        found >> 4
+        self.symbol_in(self.fetch(code))
     }
 
     /// Undoes [`Sink::number`](super::sink::Sink::number), in at most 28 bits.

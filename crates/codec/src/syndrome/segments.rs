@@ -5,7 +5,9 @@
 //! far, so a small change leaves most of the message as it is.
 
 use super::alphabet::{Code, SPAN, VIEW};
+use super::codebook::Codebook;
 use super::{canvas::Canvas, dictionary::Dictionary, narrow, packed, reader::Reader, text, wide};
+use core::array::from_fn;
 
 /// The kinds of view. The two narrow kinds have a view for each guess.
 pub(super) const KEEP: usize = 0;
@@ -29,6 +31,20 @@ pub(super) fn view_code(patch: bool, before: Option<usize>) -> Code {
 #[inline(always)]
 pub(super) fn span_code(patch: bool, start: usize, kind: usize) -> Code {
     SPAN.code(4 * kind + 2 * usize::from(patch) + usize::from(start > 0))
+}
+
+/// The lengths in all codes of [`span_code`], with the kinds side by side: by whether the layer is a
+/// patch, whether the segment is a later one, and its symbol.
+#[derive(Clone)]
+pub(super) struct Spans(pub [[[[u16; KINDS]; 8]; 2]; 2]);
+
+impl Spans {
+    pub fn new(book: &Codebook) -> Self {
+        let row = |patch, start, span| {
+            from_fn(|kind| book.cost(span_code(patch, start, kind), span) as u16)
+        };
+        Self([false, true].map(|patch| from_fn(|start| from_fn(|span| row(patch, start, span)))))
+    }
 }
 
 /// Paints one layer.

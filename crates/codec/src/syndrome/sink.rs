@@ -1,7 +1,7 @@
 //! Where the symbols of a layer go: into a message, or only into a count.
 
-use super::{alphabet::Code, codebook::Codebook};
-use crate::bits::Bits;
+use super::{alphabet::Code, bytes::Bytes, codebook::Codebook, message::Message};
+use crate::Cells;
 use core::ops::Range;
 
 /// Takes the symbols and literal bits of a message.
@@ -20,17 +20,49 @@ pub(super) trait Sink {
     }
 }
 
-pub(super) struct Writer<'a>(pub &'a Codebook, pub Bits);
+pub(super) struct Writer<'a> {
+    book: &'a Codebook,
+    bytes: Bytes,
+    len: usize,
+    /// A copy of the unfinished byte, so that no symbol waits for the store before it.
+    open: u64,
+}
+
+impl<'a> Writer<'a> {
+    /// It goes on after the first `len` of some bits.
+    #[inline(always)]
+    pub fn after(book: &'a Codebook, bits: &Cells, len: usize) -> Self {
+        Self { book, bytes: Bytes::of(bits), len, open: bits.get(len & !7, len % 8) }
+    }
+
+    /// Appends up to 56 bits, which have no ones above them.
+    #[inline(always)]
+    fn push(&mut self, bits: u64, width: usize) {
+        self.open |= bits << (self.len % 8);
+        self.bytes.put(self.len / 8, self.open);
+        self.open >>= (self.len % 8 + width) & 56;
+        self.len += width;
+    }
+
+    #[inline(always)]
+    pub fn message(&self) -> Message {
+        Message { bits: self.bytes.bits(), len: self.len }
+    }
+}
 
 impl Sink for Writer<'_> {
     #[inline(always)]
     fn symbol(&mut self, code: Code, symbol: usize) {
-        self.1.push(self.0.word(code, symbol), self.0.cost(code, symbol) as usize);
+        self.push(self.book.word(code, symbol), self.book.cost(code, symbol) as usize);
     }
 
     #[inline(always)]
-    fn literal(&mut self, value: u64, width: usize) {
-        self.1.push(value, width);
+    fn literal(&mut self, mut value: u64, mut width: usize) {
+        if width > 56 {
+            self.push(value & 255, 8);
+            (value, width) = (value >> 8, width - 8);
+        }
+        self.push(value & !(u64::MAX << width), width);
     }
 }
 

@@ -4,7 +4,7 @@ use super::alphabet::{COPY, Code, ENTRY, LETTER};
 use super::canvas::Canvas;
 use super::dictionary::{Dictionary, PHRASE};
 use super::{message::Knowledge, reader::Reader, sink::Sink};
-use crate::Line;
+use crate::{Line, cells::low_bits};
 use core::ops::Range;
 
 /// The symbols after the 256 bytes.
@@ -56,58 +56,71 @@ pub(super) struct Copy {
     source: u16,
 }
 
-/// The bytes that two strings begin with alike.
+/// The bytes that two strings begin with alike, up to `most`. Both have a line's bytes to load.
 #[inline(always)]
-fn common(a: &[u8], b: &[u8]) -> usize {
-    a.iter().zip(b).take_while(|(a, b)| a == b).count()
+fn common(a: &[u8; Line::BYTES], b: &[u8; Line::BYTES], most: usize) -> usize {
+    let (a, b, mut alike) = (Line::from_bytes(a), Line::from_bytes(b), 0);
+    for (a, b) in a.0.iter().zip(b.0) {
+        alike += (a ^ b).trailing_zeros() as usize / 8;
+        if *a != b {
+            break;
+        }
+    }
+    alike.min(most)
 }
 
-/// The copies that save bits, by the byte at which each starts.
+/// Finds the `copies` that save bits, by the byte at which each starts.
 #[inline(always)]
 pub(super) fn choose(
-    (book, dictionary): Knowledge,
+    Knowledge { book, dictionary, .. }: Knowledge,
     new: &Canvas,
     words: Range<usize>,
-) -> [Copy; Line::BYTES] {
-    let (bytes, end) = (new.line().to_bytes(), 8 * words.end);
-    // The bits of the first so many bytes as letters.
-    let mut spelt = [0; Line::BYTES + 1];
-    for at in 8 * words.start..end {
-        spelt[at + 1] = spelt[at] + book.cost(letter(new, at), bytes[at].into());
+    copies: &mut [Copy; Line::BYTES],
+) {
+    let (start, end) = (8 * words.start, 8 * words.end);
+    let phrase = |at: usize| u32::from_le_bytes(new.rest(at).as_chunks().0[0]);
+    // A first pass has no branch. It finds the bits of the first so many bytes as letters, and the
+    // bytes at which a copy could start.
+    let (mut spelt, mut earlier, mut latest) = ([0; Line::BYTES + 1], [0; Line::BYTES], [0u8; 256]);
+    let (mut bits, mut in_line, mut in_dictionary) = (0, 0u64, 0u64);
+    for at in 0..end.min(Line::BYTES) {
+        bits += book.cost(letter(new, at), phrase(at) as usize % 256);
+        spelt[at + 1] = bits;
+        let shortest = |at: usize| phrase(at) << (8 * (PHRASE - SHORTEST));
+        let hash = shortest(at).wrapping_mul(0x9e37_79b1) >> 24;
+        earlier[at] = core::mem::replace(&mut latest[hash as usize], at as u8);
+        in_line |= u64::from(shortest(earlier[at].into()) == shortest(at)) << at;
+        in_dictionary |= u64::from(dictionary.text_like(phrase(at)).is_some()) << at;
     }
-    let (mut copies, mut latest, mut covered) =
-        ([Copy::default(); Line::BYTES], [0u8; 256], 8 * words.start);
-    for (at, start) in bytes[..end].windows(SHORTEST).enumerate() {
-        let hash =
-            u32::from_le_bytes([start[0], start[1], start[2], 0]).wrapping_mul(0x9e37_79b1) >> 24;
-        let earlier = usize::from(core::mem::replace(&mut latest[hash as usize], at as u8));
-        if at < covered {
-            continue;
-        }
-        let rest = &bytes[at..end];
-        let (mut saving, mut consider) = (0, Copy::default());
+    in_line &= low_bits(end + 1 - SHORTEST) & !1;
+    in_dictionary &= low_bits(end + 1 - PHRASE);
+    let mut left = (in_line | in_dictionary) & !low_bits(start);
+    while left > 0 {
+        let (at, mut saving) = (left.trailing_zeros() as usize, 0);
         let mut offer = |from_dictionary: bool, source: usize, length: usize, address: u32| {
-            let length = if length == rest.len() { length } else { length.min(LONGEST) };
+            let length = if at + length == end { length } else { length.min(LONGEST) };
             let cost =
                 address + 4 + book.cost(letter(new, at), FROM_LINE + usize::from(from_dictionary));
             let saved = (spelt[at + length] - spelt[at]).saturating_sub(cost);
             if length >= SHORTEST && saved > saving {
-                (saving, consider) =
+                (saving, copies[at]) =
                     (saved, Copy { length: length as u8, from_dictionary, source: source as u16 });
             }
         };
-        if earlier < at {
-            offer(false, earlier, common(&bytes[earlier..], rest), address_bits(at) as u32);
+        if in_line >> at & 1 == 1 {
+            let source = earlier[at].into();
+            let length = common(new.rest(source), new.rest(at), end - at);
+            offer(false, source, length, address_bits(at) as u32);
         }
-        if let Some(phrase) = rest.first_chunk::<PHRASE>()
-            && let Some((source, text)) = dictionary.text_like(phrase)
+        if in_dictionary >> at & 1 == 1
+            && let Some(source) = dictionary.text_like(phrase(at))
         {
-            offer(true, source, common(text, rest), (source + 1).ilog2() + 2);
+            let (text, known) = dictionary.text_from(source);
+            let length = common(text, new.rest(at), known.min(end - at));
+            offer(true, source, length, (source + 1).ilog2() + 2);
         }
-        copies[at] = consider;
-        covered = at + usize::from(consider.length);
+        left &= !low_bits(at + usize::from(copies[at].length).max(1));
     }
-    copies
 }
 
 /// The bits that name a byte before this one.
@@ -167,13 +180,10 @@ pub(super) fn read(
         let until = if coded == 0 { end } else { end.min(at + coded + SHORTEST - 1) };
         if symbol == FROM_DICTIONARY {
             let source = reader.refill().number(ENTRY.code(4)) - 1;
-            match dictionary.text_at(source, until - at) {
-                Some(text) => {
-                    canvas.paste(at, until - at, text);
-                    before = text[until - at - 1].into();
-                }
-                None => reader.premature = true,
-            }
+            let (text, known) = dictionary.text_from(source);
+            reader.premature |= known < until - at;
+            canvas.paste(at, until - at, text);
+            before = text[(until - at - 1) % Line::BYTES].into();
         } else {
             let source = reader.take(address_bits(at)) as usize;
             for (at, from) in (at..until).zip(source..) {

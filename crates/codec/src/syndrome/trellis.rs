@@ -34,88 +34,56 @@ pub(super) const fn parity(bits: u8) -> u8 {
     (bits.count_ones() & 1) as u8
 }
 
-/// The three linear maps on a group. Each also takes the register before the group.
-#[derive(Clone, Copy)]
-enum Map {
-    /// From the cells to the bits that they carry.
-    Read,
-    /// From the bits that enter the register to the cells that then carry zeros.
-    Generate,
-    /// From bits to the cells that carry them, if only zeros enter the register.
-    Spread,
-}
-
 impl Shape {
-    /// The register after the group in the low byte, and the map's result above that.
-    const fn apply(&self, map: Map, mut window: u8, input: u16) -> u32 {
-        let (mut cell, mut carried, mut output) = (0, 0, 0);
+    /// The register after the group and the bits that it carries, from the register before it.
+    pub const fn read(&self, mut window: u8, cells: u16) -> (u8, u16) {
+        let (mut cell, mut carried, mut bits) = (0, 0, 0);
         while cell < GROUP {
-            let (carries, taps) = (self.carriers >> cell & 1 == 1, self.taps[cell]);
-            let from = match map {
-                Map::Read => cell,
-                Map::Generate => cell - carried,
-                Map::Spread => carried,
-            };
-            let bit = (input >> from & 1) as u8;
-            if !carries {
-                window = (window << 1) % WINDOWS as u8;
-                window |= match map {
-                    Map::Read => bit ^ parity(window & taps),
-                    Map::Generate => bit,
-                    Map::Spread => 0,
-                };
+            let (bit, taps) = ((cells >> cell & 1) as u8, self.taps[cell]);
+            if self.carriers >> cell & 1 == 1 {
+                bits |= ((bit ^ parity(window & taps)) as u16) << carried;
+                carried += 1;
+            } else {
+                window = (window << 1 | bit ^ parity(window << 1 & taps)) % WINDOWS as u8;
             }
-            output |= match map {
-                Map::Read if carries => ((bit ^ parity(window & taps)) as u32) << carried,
-                Map::Generate => (parity(window & taps) as u32) << cell,
-                Map::Spread if carries => (bit as u32) << cell,
-                _ => 0,
-            };
-            carried += carries as usize;
             cell += 1;
         }
-        output << 8 | window as u32
+        (window, bits)
     }
-}
 
-/// A linear map on a group, as its part for each byte of its input and for the register. Hardware
-/// would use XOR gates in place of these tables.
-pub(super) struct Network([[u32; 256]; 3]);
-
-impl Network {
-    const fn all(map: Map) -> [Self; SHAPES.len()] {
-        let (mut networks, mut entry) = ([const { Self([[0; 256]; 3]) }; _], 0);
-        while entry < SHAPES.len() * 3 * 256 {
-            let (shape, part, byte) = (entry / 768, entry / 256 % 3, entry % 256);
-            let (table, lowest) = (&mut networks[shape].0[part], byte & byte.wrapping_neg());
-            table[byte] = match part {
-                _ if byte != lowest => table[lowest] ^ table[byte - lowest],
-                2 => SHAPES[shape].apply(map, (byte % WINDOWS) as u8, 0),
-                _ => SHAPES[shape].apply(map, 0, (byte as u16) << (8 * part)),
-            };
-            entry += 1;
+    /// The cells, from the register before them, the bits that enter it and the bits to carry.
+    pub const fn write(&self, mut window: u8, mut entering: u16, mut bits: u16) -> u16 {
+        let (mut cell, mut cells) = (0, 0);
+        while cell < GROUP {
+            if self.carriers >> cell & 1 == 1 {
+                (cells, bits) = (cells | (bits & 1) << cell, bits >> 1);
+            } else {
+                (window, entering) = (window << 1 | entering as u8 & 1, entering >> 1);
+            }
+            cells ^= (parity(window & self.taps[cell]) as u16) << cell;
+            cell += 1;
         }
-        networks
-    }
-
-    /// Gives the result, and moves the register past the group.
-    #[inline(always)]
-    pub fn apply(&self, window: &mut u8, input: u16) -> u16 {
-        let ([low, high, register], [first, second]) = (&self.0, input.to_le_bytes());
-        let entry =
-            (low[usize::from(first)] ^ high[usize::from(second)]) ^ register[usize::from(*window)];
-        *window = entry as u8;
-        (entry >> 8) as u16
+        cells
     }
 }
 
-pub(super) static READ: [Network; SHAPES.len()] = Network::all(Map::Read);
-pub(super) static GENERATE: [Network; SHAPES.len()] = Network::all(Map::Generate);
-pub(super) static SPREAD: [Network; SHAPES.len()] = Network::all(Map::Spread);
+/// The most cells and groups in a line.
+pub(super) const CELLS: usize = Cells::WORDS * 64;
+pub(super) const GROUPS: usize = CELLS / GROUP;
+
+/// Where a group lies in memory.
+#[inline(always)]
+fn place(number: usize) -> usize {
+    (number ^ if cfg!(target_endian = "big") { 3 } else { 0 }) % GROUPS
+}
 
 /// The cells of one group.
 #[inline(always)]
 pub(super) fn group(cells: &Cells, number: usize) -> u16 {
-    let groups: &[u16; 4 * Cells::WORDS] = bytemuck::cast_ref(&cells.0);
-    groups[(number ^ if cfg!(target_endian = "big") { 3 } else { 0 }) % groups.len()]
+    bytemuck::cast_ref::<_, [u16; GROUPS]>(&cells.0)[place(number)]
+}
+
+#[inline(always)]
+pub(super) fn set_group(cells: &mut Cells, number: usize, value: u16) {
+    bytemuck::cast_mut::<_, [u16; GROUPS]>(&mut cells.0)[place(number)] = value;
 }

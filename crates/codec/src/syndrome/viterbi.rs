@@ -3,186 +3,132 @@
 //! The code is linear, so the flips are themselves a pattern of cells whose message is the change.
 //! The search is over the bits that enter the register, and those decide every cell.
 
-use super::layout::Layout;
-use super::trellis::{GENERATE, GROUP, MEMORY, Shape, group, parity};
-use crate::bits::{Bits, chunks};
-use crate::{Cells, cells::low_bits};
-use core::mem::take;
+use super::branches::{CUTS, Piece};
+use super::paths::{Cost, best_path};
+use super::trellis::{CELLS, GROUP, MEMORY, group, set_group};
+use super::{layout::Layout, networks::WRITE};
+use crate::{Cells, cells::low_bits, vectorised};
+use arrayvec::ArrayVec;
+use core::ops::Range;
+use fearless_simd::Simd;
 
-const STATES: usize = 1 << MEMORY;
-const HALF: usize = STATES / 2;
-/// The cost of a flip. The bits below it hold the state that a path had at the last checkpoint,
-/// so taking the lesser of two costs also records the choice.
-const FLIP: u32 = STATES as u32;
-/// The free cells before the first change that the search may still flip.
-const LEAD: usize = 2 * MEMORY;
+/// The free cells before the first change that the search may still flip. A stuck cell takes one.
+const LEAD: i32 = 2 * MEMORY as i32;
 
-/// By a cell's five inner taps and its bit of the change: whether the cell flips, for each state
-/// of the lower half when a 0 enters the register.
-static FLIPS: [[u8; HALF]; STATES] = {
-    let (mut flips, mut entry) = ([[0; HALF]; STATES], 0);
-    while entry < STATES * HALF {
-        let (row, state) = (entry / HALF, entry % HALF);
-        flips[row][state] = parity((row & (2 * state + 1)) as u8);
-        entry += 1;
-    }
-    flips
-};
-
-/// The cost of a path. Sixteen bits are fastest, and stuck cells need more.
-///
-/// No cost overflows. Sums here wrap all the same, since a check would undo the vector code in tests.
-pub(super) trait Cost: Copy + Ord + Into<u32> {
-    /// The flips that flipping a stuck cell counts as, or 0 if no cell is stuck.
-    const STUCK: u32;
-    /// More than any path costs in its first six steps.
-    const BARRED: Self;
-
-    fn of(cost: u32) -> Self;
-
-    #[inline(always)]
-    fn plus(self, more: u32) -> Self {
-        Self::of(self.into().wrapping_add(more))
-    }
-}
-
-impl Cost for u16 {
-    const STUCK: u32 = 0;
-    const BARRED: Self = 500 * FLIP as u16;
-
-    #[inline(always)]
-    fn of(cost: u32) -> Self {
-        cost as u16
-    }
-}
-
-impl Cost for u32 {
-    const STUCK: u32 = 1024;
-    const BARRED: Self = 1 << 30;
-
-    #[inline(always)]
-    fn of(cost: u32) -> Self {
-        cost
-    }
-}
-
-/// Some cells between two entries into the register: how many flip on each branch, out of how many.
-#[derive(Clone, Copy, Default)]
-struct Branches([u8; HALF], u8);
-
-impl Branches {
-    #[inline(always)]
-    fn add(&mut self, flips: &[u8; HALF]) {
-        self.0.iter_mut().zip(flips).for_each(|(sum, &flip)| *sum = sum.wrapping_add(flip));
-        self.1 += 1;
-    }
-}
-
-/// The costs after one more bit has entered the register.
+/// The groups that are worth searching, and the last that changes, if any does.
 #[inline(always)]
-fn step<C: Cost>(before: [C; STATES], all: Branches, stuck: Branches) -> [C; STATES] {
-    let price = |all: u8, stuck: u8| (u32::from(all) + u32::from(stuck) * C::STUCK) * FLIP;
-    let (mut after, total) = (before, price(all.1, stuck.1));
-    for state in 0..HALF {
-        let straight = price(all.0[state], stuck.0[state]);
-        let (low, high, crossed) =
-            (before[state], before[state + HALF], total.wrapping_sub(straight));
-        after[2 * state] = low.plus(straight).min(high.plus(crossed));
-        after[2 * state + 1] = low.plus(crossed).min(high.plus(straight));
+fn span(layout: &Layout, changes: &[u16], stuck: &Cells) -> Option<(Range<usize>, usize)> {
+    let mut first = changes.iter().position(|&change| change > 0)?;
+    let (mut lead, carriers) = (0, |number: usize| layout.groups()[number].shape().carriers);
+    while first > 0 && (lead < LEAD || carriers(first) & 1 == 1) {
+        first -= 1;
+        lead += carriers(first).count_zeros() as i32 - group(stuck, first).count_ones() as i32;
     }
-    after
-}
-
-/// At every sixth step, each state's ancestor six steps before. Six steps shift a whole state into
-/// the register, so the states at these checkpoints spell out a path.
-type Ancestors = [[u8; STATES]; Cells::WORDS * 64 / MEMORY + 1];
-
-/// Saves the ancestors that `costs` hold, and makes each state its own.
-#[inline(always)]
-fn checkpoint<C: Cost>(mut costs: [C; STATES], ancestors: &mut [u8; STATES]) -> [C; STATES] {
-    for (state, (cost, ancestor)) in costs.iter_mut().zip(ancestors).enumerate() {
-        *ancestor = ((*cost).into() % FLIP) as u8;
-        *cost = C::of((*cost).into() & !(FLIP - 1) | state as u32);
-    }
-    costs
-}
-
-/// The bits that enter the register on the best path, in order. It ends `extra` steps after the
-/// last of the checkpoints.
-#[inline(always)]
-fn best<C: Cost>(costs: [C; STATES], checkpoints: &[[u8; STATES]], extra: usize) -> Cells {
-    let ranks = (0..).zip(costs).map(|(state, cost)| ((cost.into() as u64) << MEMORY) | state);
-    let least = ranks.fold(u64::MAX, u64::min) as usize;
-    // A state has its newest bit lowest, so the path is spelt backwards and then turned round.
-    let (mut backwards, mut state) = (Bits::default(), (least >> MEMORY) % STATES);
-    backwards.push(least as u64, extra);
-    for ancestors in checkpoints.iter().rev() {
-        backwards.push(state as u64, MEMORY);
-        state = usize::from(ancestors[state]) % STATES;
-    }
-    let mut entering = Cells::ZERO;
-    for (word, (at, width)) in entering.0.iter_mut().zip(chunks(backwards.len, 64)) {
-        let bits = backwards.packed.get(backwards.len - at - width, width);
-        *word = bits.reverse_bits() >> (64 - width);
-    }
-    entering
+    // No other form stands behind a plain line, so it gets every chance to avoid stuck cells.
+    let first = if layout.is_plain() && *stuck != Cells::ZERO { 0 } else { first };
+    Some((first..changes.len(), changes.iter().rposition(|&change| change > 0)?))
 }
 
 /// The flips that XOR the message with the first `bits` bits of `change`. Later bits of the message
 /// may change in any way. As few `stuck` cells flip as can be, and then as few others.
-#[inline(always)]
+#[inline(never)]
 pub(super) fn flips<C: Cost>(layout: &Layout, change: &Cells, bits: usize, stuck: &Cells) -> Cells {
-    let (mut targets, end) = (layout.spread(change, bits), layout.reach(bits));
-    let mut first = 0;
-    if C::STUCK == 0 {
-        if targets.distance(&Cells::ZERO) <= 1 {
-            return targets;
-        }
-        first = (0..).take_while(|&number| group(&targets, number) == 0).count();
-        let (mut lead, carriers) = (0, |number: usize| layout.groups()[number].shape().carriers);
-        while first > 0 && (lead < LEAD || carriers(first) & 1 == 1) {
-            first -= 1;
-            lead += carriers(first).count_zeros() as usize;
-        }
-    }
-    let groups = layout.groups()[..end.div_ceil(GROUP)].iter().enumerate().skip(first);
-    let groups = groups.map(|(number, part)| (number, part, (end - number * GROUP).min(GROUP)));
+    vectorised!(simd => search::<_, C>(simd, layout, change, bits, stuck))
+}
 
-    let (mut costs, mut ancestors): (_, Ancestors) = ([C::BARRED; STATES], [[0; _]; _]);
-    let (mut all, mut barred, mut checkpoints, mut extra) =
-        (Branches::default(), Branches::default(), 0, 0);
-    costs[0] = C::of(0);
-    for (number, part, cells) in groups.clone() {
-        let Shape { carriers, taps } = part.shape();
-        // A step ends where a free cell starts the next.
-        let (mut ends, mut stuck) = (!carriers & !u16::from(number == first), group(stuck, number));
-        let target = group(&targets, number);
-        let rows: [u8; GROUP] =
-            core::array::from_fn(|cell| taps[cell] & 62 | u8::from(target & 1 << cell > 0));
-        for &row in &rows[..cells] {
-            if ends & 1 == 1 {
-                (costs, extra) = (step(costs, take(&mut all), take(&mut barred)), extra + 1);
-                if extra == MEMORY {
-                    costs = checkpoint(costs, &mut ancestors[checkpoints]);
-                    (checkpoints, extra) = (checkpoints + 1, 0);
+#[inline(always)]
+fn search<S: Simd, C: Cost>(
+    simd: S,
+    layout: &Layout,
+    change: &Cells,
+    bits: usize,
+    stuck: &Cells,
+) -> Cells {
+    let (mut flips, changes) = (Cells::ZERO, layout.shares(change, bits));
+    let Some((numbers, last_change)) = span(layout, &changes, stuck) else { return flips };
+    let last = changes.len() - 1;
+    let last_cell = layout.groups()[last].cell_of(bits - 1);
+    let present = low_bits(last_cell + 1) as u16;
+    let groups = numbers.map(|number| (number, &layout.groups()[number], changes[number]));
+
+    let (mut pieces, mut changing) = (ArrayVec::<_, { 2 * CELLS + GROUP }>::new(), 0);
+    for (number, part, change) in groups.clone() {
+        let (cut, start) = (&CUTS[usize::from(part.shape)], pieces.len());
+        let added = pieces.try_extend_from_slice(&cut.pieces(simd, change));
+        added.expect("a cell has two pieces at most");
+        pieces.truncate(start + cut.count);
+        let mut left = if C::STUCK > 0 { group(stuck, number) } else { 0 };
+        if number == last {
+            let piece = start + cut.piece_of(last_cell);
+            pieces.truncate(piece + 1);
+            pieces[piece] = cut.ending_at(last_cell, pieces[piece]);
+            left &= present;
+        }
+        while let Some(cell) = left.checked_ilog2().map(|cell| cell as usize) {
+            let piece = Piece::stuck(part.shape().taps[cell], part.spread(change) >> cell & 1 == 1);
+            pieces.insert(start + cut.piece_of(cell) + 1, piece);
+            left ^= 1 << cell;
+        }
+        changing = if number == last_change { pieces.len() } else { changing };
+    }
+    pieces.push(Piece::END);
+
+    let (mut entering, mut step) = ([0; _], 0);
+    best_path::<_, C>(simd, &pieces, pieces.len() - changing, &mut entering);
+    for (number, part, change) in groups {
+        let bytes = entering[step / 8..].first_chunk().expect("the path is padded");
+        let around = u32::from_le_bytes(*bytes) >> (step % 8);
+        let bits = around >> 8 & !(u32::MAX << part.free) | u32::from(change) << part.free;
+        let cells = WRITE[usize::from(part.shape)].apply(around as u8, bits as u16);
+        set_group(&mut flips, number, if number == last { cells & present } else { cells });
+        step += usize::from(part.free);
+    }
+    flips
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::syndrome::{
+        bytes::Bytes,
+        levels::{Levels, PLAIN},
+    };
+
+    /// Each cell changes the message in a fixed way, so a breadth-first search over the changes
+    /// finds the fewest flips for each.
+    #[test]
+    fn short_changes_take_the_fewest_flips_at_every_level() {
+        const BITS: usize = 11;
+        let levels = Levels::new(544);
+        for layout in (0..=PLAIN).map(|level| &levels[level].layout) {
+            let read = |cells: &Cells| {
+                let mut bytes = Bytes::ZERO;
+                layout.read(cells, &mut bytes);
+                bytes.get(0) as usize % (1 << BITS)
+            };
+            let columns: [usize; 544] = core::array::from_fn(|cell| {
+                let mut cells = Cells::ZERO;
+                cells.put(cell, 1, 1);
+                read(&cells)
+            });
+            let mut fewest = [u32::MAX; 1 << BITS];
+            fewest[0] = 0;
+            for (flips, change) in
+                (0..BITS as u32).flat_map(|flips| (0..1 << BITS).map(move |change| (flips, change)))
+            {
+                if fewest[change] == flips {
+                    columns.iter().for_each(|column| {
+                        fewest[change ^ column] = fewest[change ^ column].min(flips + 1)
+                    });
                 }
             }
-            let flips = &FLIPS[usize::from(row) % STATES];
-            all.add(flips);
-            if C::STUCK > 0 && stuck & 1 == 1 {
-                barred.add(flips);
+            for (change, fewest) in fewest.into_iter().enumerate() {
+                let wanted = Cells([change as u64; _]);
+                for search in [flips::<u16>, flips::<u32>] {
+                    let found = search(layout, &wanted, BITS, &Cells::ZERO);
+                    assert_eq!((read(&found), found.distance(&Cells::ZERO)), (change, fewest));
+                }
             }
-            (ends, stuck) = (ends >> 1, stuck >> 1);
         }
     }
-
-    let entering = best(step(costs, all, barred), &ancestors[..checkpoints], extra + 1);
-    let (mut step, mut window) = (0, 0);
-    for (number, part, cells) in groups {
-        let flips =
-            GENERATE[usize::from(part.shape)].apply(&mut window, entering.get(step, GROUP) as u16);
-        step += part.shape().carriers.count_zeros() as usize;
-        targets.0[number / 4] ^= (u64::from(flips) & low_bits(cells)) << (number % 4 * GROUP);
-    }
-    targets
 }
