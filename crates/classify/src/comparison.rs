@@ -143,7 +143,7 @@ impl Samples {
             let others = test.iter().all(|&row| !seen[self.programs[row] as usize]);
             let trial = Trial::new(&fold.training, others, &mut rng, step);
             let tune = |model: &Named| model.tune.map(|tune| tune(&trial, search));
-            let all_tuned: Vec<_> = models.par_iter().map(tune).collect();
+            let all_tuned: Vec<_> = models.par_iter().with_max_len(1).map(tune).collect();
             for (score, tuned) in scores.iter_mut().zip(all_tuned) {
                 let predictions: Vec<u8> = match (&tuned, &self.earlier) {
                     (Some(tuned), _) => fold.predict(tuned),

@@ -14,7 +14,7 @@ pub struct Trial<'a> {
     pub fitting: Dataset,
     /// Whether the winner will face programs that these rows do not come from.
     pub for_other_programs: bool,
-    validation: Dataset,
+    pub(crate) validation: Dataset,
     step: &'a (dyn Fn() + Sync),
 }
 
@@ -31,9 +31,12 @@ impl<'a> Trial<'a> {
 
     /// A candidate's balanced accuracy on the validation rows, or NaN if there are none.
     pub fn score(&self, candidate: &dyn Predictor) -> f64 {
-        let predictions = candidate.predict(self.validation.rows());
+        self.judge(&candidate.predict(self.validation.rows()))
+    }
+
+    /// The same, from its predictions for them.
+    pub(crate) fn judge(&self, predictions: &[u8]) -> f64 {
         (self.step)();
-        Confusion::of(self.all.classes(), self.validation.labels(), &predictions)
-            .balanced_accuracy()
+        Confusion::of(self.all.classes(), self.validation.labels(), predictions).balanced_accuracy()
     }
 }

@@ -27,7 +27,8 @@ impl Pod {
             (0..self.whales).map(|_| anywhere(dimensions, bound, rng)).collect();
         let (mut best, mut best_score) = (whales[0].clone(), f64::NEG_INFINITY);
         for round in 0..=self.rounds {
-            let scores: Vec<f64> = whales.par_iter().map(|whale| fitness(whale)).collect();
+            let scores: Vec<f64> =
+                whales.par_iter().with_max_len(1).map(|whale| fitness(whale)).collect();
             for (whale, score) in whales.iter().zip(scores) {
                 if score > best_score {
                     (best, best_score) = (whale.clone(), score);

@@ -1,16 +1,19 @@
 //! Gaussian naive Bayes with equal priors.
 
-use super::{Named, Search, Tuned, first_largest};
+use super::{Knob, Named, Search, Tuned, first_largest};
 use crate::{Dataset, Predictor, Trial, dataset::scale};
 use nonvol_elm::Scale;
 
 pub const MODEL: Named = Named { name: "bayes", most_rows: None, tune: Some(tune) };
 
 fn tune(trial: &Trial, search: Search) -> Tuned {
-    search.tune(trial, |data, [smoothing]| {
+    let fit = |plain: &Bayes, [smoothing]: [Knob; 1]| {
         let smoothing = smoothing.between(1e-6, 10.0) as f32;
-        Tuned::new(Bayes::fit(data, smoothing), format!("{smoothing:.1e} added to variances"))
-    })
+        Tuned::new(plain.smoothed(smoothing), format!("{smoothing:.1e} added to variances"))
+    };
+    let plain = Bayes::fit(&trial.fitting);
+    let best = search.best_knobs(|knobs| trial.score(&*fit(&plain, knobs).predictor));
+    fit(&Bayes::fit(trial.all), best)
 }
 
 struct Bayes {
@@ -21,17 +24,27 @@ struct Bayes {
 }
 
 impl Bayes {
-    fn fit(data: &Dataset, smoothing: f32) -> Self {
-        let smoothed = |at: usize| {
+    fn new(scales: Vec<Scale>, classes: usize) -> Self {
+        let peak = |class: &[Scale]| class.iter().map(|scale| scale.factor.ln()).sum();
+        Self { peaks: scales.chunks(scales.len() / classes).map(peak).collect(), scales }
+    }
+
+    fn fit(data: &Dataset) -> Self {
+        let own = |at: usize| {
             let (class, values) = (at / data.width(), data.column(at % data.width()));
             let own = values.zip(data.labels()).filter(|&(_, &label)| usize::from(label) == class);
-            let Scale { mean, factor } = scale(own.map(|(value, _)| value));
+            scale(own.map(|(value, _)| value))
+        };
+        Self::new((0..data.classes() * data.width()).map(own).collect(), data.classes())
+    }
+
+    /// The same, with this added to each variance.
+    fn smoothed(&self, smoothing: f32) -> Self {
+        let smoothed = |&Scale { mean, factor }: &Scale| {
             let variance = if factor > 0.0 { factor.powi(-2) } else { 0.0 };
             Scale { mean, factor: (variance + smoothing).sqrt().recip() }
         };
-        let scales: Vec<Scale> = (0..data.classes() * data.width()).map(smoothed).collect();
-        let peak = |class: &[Scale]| class.iter().map(|scale| scale.factor.ln()).sum();
-        Self { peaks: scales.chunks(data.width()).map(peak).collect(), scales }
+        Self::new(self.scales.iter().map(smoothed).collect(), self.peaks.len())
     }
 }
 
@@ -62,6 +75,6 @@ mod tests {
         [(-1.0, 0), (1.0, 0), (-1.0, 0), (1.0, 0), (-3.0, 1), (3.0, 1)]
             .iter()
             .for_each(|&(x, class)| data.push(&[x], class));
-        assert_eq!(Bayes::fit(&data, 0.0).predict(&[-1.58, -1.57, 1.57, 1.58]), [1, 0, 0, 1]);
+        assert_eq!(Bayes::fit(&data).predict(&[-1.58, -1.57, 1.57, 1.58]), [1, 0, 0, 1]);
     }
 }

@@ -1,6 +1,6 @@
 //! The k nearest neighbours, whose votes weigh every class the same.
 
-use super::{Named, Search, Tuned, first_largest};
+use super::{Knob, Named, Search, Tuned, first_largest};
 use crate::{Dataset, MAX_CLASSES, Predictor, Trial, landmarks::Landmarks};
 use std::collections::BinaryHeap;
 
@@ -9,13 +9,29 @@ pub const MODEL: Named = Named { name: "knn", most_rows: Some(MOST_ROWS), tune: 
 const MOST_ROWS: usize = 20_000;
 
 fn tune(trial: &Trial, search: Search) -> Tuned {
-    search.tune(trial, |data, [k]| {
+    let fit = |data: &Dataset, k: Knob| {
         let data = data.capped(MOST_ROWS, &mut search.rng());
-        // As a power of the rows, k carries over from the search to the final fit.
-        let k = k.between(1.0, (data.labels().len() as f64).powf(0.55)).round() as usize;
-        Tuned::new(Neighbours::fit(&data, k), format!("k {k}"))
-    })
+        Neighbours::fit(&data, neighbours(k, data.labels().len()))
+    };
+    // Every candidate's neighbours are the first of those that the greatest k has.
+    let (widest, mut lists) = (fit(&trial.fitting, Knob(1.0)), Vec::new());
+    widest.each_nearest(trial.validation.rows(), |nearest| lists.push(nearest.to_vec()));
+    let [best] = search.best_knobs(|[k]| {
+        let k = neighbours(k, widest.labels.len());
+        trial.judge(&Vec::from_iter(lists.iter().map(|nearest| widest.vote(&nearest[..k]))))
+    });
+    let best = fit(trial.all, best);
+    let settings = format!("k {}", best.k);
+    Tuned::new(best, settings)
 }
+
+/// As a power of the rows, k carries over from the search to the final fit.
+fn neighbours(knob: Knob, rows: usize) -> usize {
+    knob.between(1.0, (rows as f64).powf(0.55)).round() as usize
+}
+
+/// The bits of a distance, which are in the same order as it is, and the row at that distance.
+type Neighbour = (u32, u32);
 
 struct Neighbours {
     k: usize,
@@ -26,37 +42,43 @@ struct Neighbours {
 
 impl Neighbours {
     fn fit(data: &Dataset, k: usize) -> Self {
-        let rows = Landmarks::new(data.width(), data.rows().into());
+        let rows = Landmarks::new(data.width(), data.rows());
         Self { k, rows, labels: data.labels().into(), weights: data.weights() }
     }
-}
 
-impl Predictor for Neighbours {
-    fn predict(&self, rows: &[f32]) -> Vec<u8> {
-        let (mut classes, mut nearest) = (Vec::new(), BinaryHeap::new());
+    /// Shows `visit` the neighbours of each row, nearest first.
+    fn each_nearest(&self, rows: &[f32], mut visit: impl FnMut(&[Neighbour])) {
         self.rows.for_each(rows, |distances| {
-            // Numbers that are not negative are in the same order as their bits.
+            let mut nearest = BinaryHeap::from(vec![(f32::INFINITY.to_bits(), 0); self.k]);
             let mut farthest = f32::INFINITY;
             for (block, distances) in distances.chunks(16).enumerate() {
                 if !distances.iter().fold(false, |any, &distance| any | (distance < farthest)) {
                     continue;
                 }
-                for (row, &distance) in (16 * block..).zip(distances) {
+                for (row, &distance) in (16 * block as u32..).zip(distances) {
                     if distance < farthest {
-                        nearest.push((distance.to_bits(), row as u32));
-                        if nearest.len() > self.k {
-                            nearest.pop();
-                            farthest = nearest.peek().map_or(0.0, |top| f32::from_bits(top.0));
-                        }
+                        *nearest.peek_mut().expect("k is at least 1") = (distance.to_bits(), row);
+                        farthest = nearest.peek().map_or(0.0, |top| f32::from_bits(top.0));
                     }
                 }
             }
-            let mut votes = [0.0; MAX_CLASSES];
-            for (_, row) in nearest.drain() {
-                votes[usize::from(self.labels[row as usize])] += self.weights[row as usize];
-            }
-            classes.push(first_largest(votes));
+            visit(&nearest.into_sorted_vec());
         });
+    }
+
+    fn vote(&self, nearest: &[Neighbour]) -> u8 {
+        let mut votes = [0.0; MAX_CLASSES];
+        for &(_, row) in nearest {
+            votes[usize::from(self.labels[row as usize])] += self.weights[row as usize];
+        }
+        first_largest(votes)
+    }
+}
+
+impl Predictor for Neighbours {
+    fn predict(&self, rows: &[f32]) -> Vec<u8> {
+        let mut classes = Vec::new();
+        self.each_nearest(rows, |nearest| classes.push(self.vote(nearest)));
         classes
     }
 

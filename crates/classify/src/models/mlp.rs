@@ -1,8 +1,9 @@
 //! A perceptron with one hidden layer of rectifiers, trained by backpropagation and AdamW.
 
-use super::{Named, Search, Tuned, first_largest};
+use super::{Knob, Named, Search, Tuned, first_largest};
 use crate::{Dataset, Predictor, Trial};
 use faer::{Accum, MatMut, MatRef, Par, linalg::matmul::matmul};
+use fearless_simd::{Level, dispatch};
 use rand::{Rng, RngExt};
 
 pub const MODEL: Named = Named { name: "mlp", most_rows: None, tune: Some(tune) };
@@ -17,17 +18,20 @@ fn tune(trial: &Trial, search: Search) -> Tuned {
 }
 
 pub(super) fn with_layers(trial: &Trial, search: Search, layers: usize, widest: usize) -> Tuned {
-    search.tune(trial, |data, [rate, decay, width]| {
+    let fit = |data: &Dataset, [rate, decay, width]: [Knob; 3]| {
         let (rate, decay) = (rate.between(2e-3, 5e-2), decay.between(1e-3, 1.0));
         let (width, mut rng) = (width.whole(2, widest / 8) * 8, search.rng());
         let sizes = [vec![data.width()], vec![width; layers], vec![data.classes()]].concat();
         let mut perceptron = Perceptron::new(&sizes, &mut rng);
-        perceptron.train(data, rate as f32, decay as f32, &mut rng);
+        dispatch!(Level::new(), _simd => {
+            perceptron.train(data, rate as f32, decay as f32, &mut rng)
+        });
         Tuned::new(
             perceptron,
             format!("{layers} × {width} units, rate {rate:.1e}, decay {decay:.1e}"),
         )
-    })
+    };
+    fit(trial.all, search.best_knobs(|knobs| trial.score(&*fit(&trial.fitting, knobs).predictor)))
 }
 
 #[derive(Clone)]
@@ -70,13 +74,13 @@ impl Perceptron {
     }
 
     /// Fills each layer's outputs, row by row, from the rows in `signals[0]`.
+    #[inline(always)]
     fn forward(&self, signals: &mut [Vec<f32>]) {
         for (at, layer) in self.0.iter().enumerate() {
             let [input, output, ..] = &mut signals[at..] else { unreachable!() };
             let ((weights, biases), input) =
                 (layer.weights_and_biases(), columns(input, layer.inputs));
-            output.clear();
-            (0..input.ncols()).for_each(|_| output.extend_from_slice(biases));
+            *output = biases.repeat(input.ncols());
             multiply(output, Accum::Add, weights, input);
             if at + 1 < self.0.len() {
                 output.iter_mut().for_each(|x| *x = x.max(0.0));
@@ -85,6 +89,7 @@ impl Perceptron {
     }
 
     /// Fills `slopes` with the gradient of the mean cross-entropy, and spoils the signals.
+    #[inline(always)]
     fn backward(&self, signals: &mut [Vec<f32>], labels: &[u8], slopes: &mut [Vec<f32>]) {
         let mut errors = std::mem::take(&mut signals[self.0.len()]);
         let classes = errors.len() / labels.len();
@@ -122,6 +127,7 @@ impl Perceptron {
     }
 
     /// Each batch draws evenly from the classes, and the rate falls in a line to zero.
+    #[inline(always)]
     fn train(&mut self, data: &Dataset, rate: f32, decay: f32, rng: &mut impl Rng) {
         let classes = crate::dataset::shuffled_classes(data.labels(), rng);
         let steps = (PASSES * data.labels().len() / BATCH).max(LEAST_STEPS);

@@ -13,7 +13,7 @@ mod svm;
 mod tree;
 mod woa_elm;
 
-use crate::{Dataset, Predictor, Trial};
+use crate::{Predictor, Trial};
 use rand::SeedableRng;
 use rand_xoshiro::Xoshiro256PlusPlus;
 use rayon::prelude::*;
@@ -92,17 +92,8 @@ impl Search {
         let knob = |step: usize, prime: f64| Knob((0.5 + step as f64 * prime.sqrt()).fract());
         let knobs = |step| std::array::from_fn(|at| knob(step, [2.0, 3.0, 7.0, 11.0][at]));
         let scores: Vec<f64> =
-            (0..self.budget).into_par_iter().map(|at| score(knobs(at))).collect();
+            (0..self.budget).into_par_iter().with_max_len(1).map(|at| score(knobs(at))).collect();
         knobs(first_largest(scores).into())
-    }
-
-    /// Fits the best settings to all rows.
-    fn tune<const N: usize>(
-        self,
-        trial: &Trial,
-        fit: impl Fn(&Dataset, [Knob; N]) -> Tuned + Sync,
-    ) -> Tuned {
-        fit(trial.all, self.best_knobs(|knobs| trial.score(&*fit(&trial.fitting, knobs).predictor)))
     }
 }
 

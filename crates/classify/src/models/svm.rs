@@ -6,6 +6,7 @@
 use super::{Knob, Named, Search, Tuned, first_largest};
 use crate::{Dataset, MAX_CLASSES, Predictor, Trial, landmarks::Landmarks};
 use fearless_simd::{Level, dispatch};
+use std::cell::OnceCell;
 
 pub const MODEL: Named = Named { name: "svm", most_rows: Some(MOST_ROWS), tune: Some(tune) };
 
@@ -16,15 +17,28 @@ const MOST_STEPS_PER_ROW: usize = 100;
 const TOLERANCE: f32 = 0.01;
 
 fn tune(trial: &Trial, search: Search) -> Tuned {
-    let fit = |data: &Dataset, most, [cost, gamma]: [Knob; 2]| {
+    let fit = |data: &Dataset, distances: Distances, [cost, gamma]: [Knob; 2]| {
         let (cost, gamma) = (cost.between(0.3, 200.0), gamma.between(0.15, 10.0));
         let gamma = gamma / data.width() as f64;
-        let svm = Svm::fit(&data.capped(most, &mut search.rng()), cost as f32, gamma as f32);
+        let svm = Svm::fit(data, distances, cost as f32, gamma as f32);
         Tuned::new(svm, format!("C {cost:.1e}, gamma {gamma:.1e}"))
     };
-    let score = |knobs| trial.score(&*fit(&trial.fitting, MOST_SEARCH_ROWS, knobs).predictor);
-    fit(trial.all, MOST_ROWS, search.best_knobs(score))
+    // The candidates share the distances between their rows. The winner has too many to keep.
+    let (data, mut shared) =
+        (trial.fitting.capped(MOST_SEARCH_ROWS, &mut search.rng()), Vec::new());
+    Landmarks::new(data.width(), data.rows())
+        .for_each(data.rows(), |row| shared.push(row.to_vec()));
+    let distances = |row: usize, visit: &mut dyn FnMut(&[f32])| visit(&shared[row]);
+    let best = search.best_knobs(|knobs| trial.score(&*fit(&data, &distances, knobs).predictor));
+    drop(shared);
+
+    let data = trial.all.capped(MOST_ROWS, &mut search.rng());
+    let rows = Landmarks::new(data.width(), data.rows());
+    fit(&data, &|row, visit| rows.for_each(data.row(row), |distances| visit(distances)), best)
 }
+
+/// Shows a visitor the squared distances from one training row to all.
+type Distances<'a> = &'a dyn Fn(usize, &mut dyn FnMut(&[f32]));
 
 struct Svm {
     gamma: f32,
@@ -53,22 +67,28 @@ fn to_kernels(distances: &mut [f32], gamma: f32) {
 }
 
 impl Svm {
-    fn fit(data: &Dataset, cost: f32, gamma: f32) -> Self {
+    fn fit(data: &Dataset, distances: Distances, cost: f32, gamma: f32) -> Self {
         let (labels, weights, classes) = (data.labels(), data.weights(), data.classes() as u8);
         let (mut vectors, mut numbers) = (Vec::new(), vec![None; labels.len()]);
         let mut contest = |classes: [u8; 2]| {
             let rows: Vec<_> =
                 (0..labels.len()).filter(|&i| classes.contains(&labels[i])).collect();
-            let points: Vec<f32> = rows.iter().flat_map(|&row| data.row(row)).copied().collect();
-            let mut kernels = Vec::with_capacity(rows.len().pow(2));
-            Landmarks::new(data.width(), points.clone()).for_each(&points, |distances| {
-                to_kernels(distances, gamma);
-                kernels.extend_from_slice(distances);
-            });
+            // The solver never looks at a row that stays clear of its margin.
+            let kernels = vec![OnceCell::new(); rows.len()];
+            let kernels_of = |at: usize| {
+                kernels[at]
+                    .get_or_init(|| {
+                        let mut row = Vec::new();
+                        distances(rows[at], &mut |all| row.extend(rows.iter().map(|&to| all[to])));
+                        to_kernels(&mut row, gamma);
+                        row
+                    })
+                    .as_slice()
+            };
             let sign = |row: usize| if labels[row] == classes[0] { 1.0 } else { -1.0 };
             let limits: Vec<f32> =
                 rows.iter().map(|&row| sign(row) * cost * weights[row]).collect();
-            let (solution, bias) = solve(&kernels, &limits);
+            let (solution, bias) = solve(kernels_of, &limits);
             let support = rows.into_iter().zip(solution).filter(|&(_, weight)| weight != 0.0);
             let numbered = |(row, weight): (usize, f32)| {
                 let number = numbers[row].get_or_insert_with(|| {
@@ -81,20 +101,19 @@ impl Svm {
         };
         let pairs = (0..classes).flat_map(|b| (0..b).map(move |a| [a, b]));
         let contests = pairs.map(&mut contest).collect();
-        Self { gamma, vectors: Landmarks::new(data.width(), vectors), contests }
+        Self { gamma, vectors: Landmarks::new(data.width(), &vectors), contests }
     }
 }
 
 /// Minimises wᵀKw / 2 − Σ|w|, where Σw = 0 and each weight lies between zero and its signed limit.
 /// Gives the weights and the bias.
-fn solve(kernels: &[f32], limits: &[f32]) -> (Vec<f32>, f32) {
+fn solve<'k>(kernels_of: impl Fn(usize) -> &'k [f32], limits: &[f32]) -> (Vec<f32>, f32) {
     let count = limits.len();
     let [lows, highs]: [Vec<f32>; 2] =
         [f32::min, f32::max].map(|bound| limits.iter().map(|&limit| bound(limit, 0.0)).collect());
     let mut weights = vec![0.0f32; count];
     // Each row's sign, less the machine's output for it without the bias.
     let mut errors: Vec<f32> = limits.iter().map(|limit| limit.signum()).collect();
-    let kernels_of = |row: usize| &kernels[row * count..][..count];
     dispatch!(Level::new(), _simd => for _ in 0..MOST_STEPS_PER_ROW * count {
         let rows = errors.iter().zip(weights.iter().zip(&highs));
         let Some(up) = greatest(rows.map(|(&error, (w, high))| (w < high, error))) else { break };
@@ -146,7 +165,7 @@ impl Predictor for Svm {
             let mut votes = [(0, 0.0); MAX_CLASSES];
             for Contest { classes, weights, bias } in &self.contests {
                 let terms = weights.iter().map(|&(at, weight)| weight * kernels[at as usize]);
-                let margin = bias + terms.sum::<f32>();
+                let margin = terms.fold(*bias, f32::algebraic_add);
                 for (&class, margin) in classes.iter().zip([margin, -margin]) {
                     let (wins, margins) = &mut votes[usize::from(class)];
                     (*wins, *margins) = (*wins + u8::from(margin > 0.0), *margins + margin);
@@ -186,7 +205,7 @@ mod tests {
         let limits: Vec<f32> = points.iter().enumerate().map(limit).collect();
         let row = |a: &f32| points.iter().map(|b| (-(a - b).powi(2)).exp()).collect::<Vec<_>>();
         let kernels: Vec<f32> = points.iter().flat_map(row).collect();
-        let (weights, bias) = solve(&kernels, &limits);
+        let (weights, bias) = solve(|row| &kernels[200 * row..][..200], &limits);
         assert!(weights.iter().sum::<f32>().abs() < 1e-3);
         for ((kernels, weight), limit) in kernels.chunks(200).zip(&weights).zip(limits) {
             let output = bias + kernels.iter().zip(&weights).map(|(k, w)| k * w).sum::<f32>();

@@ -29,6 +29,19 @@ fn sorted(data: &Dataset) -> Order {
     (0..data.width()).map(column).collect()
 }
 
+/// As [`Iterator::partition`], without a branch, which would be mispredicted half of the time.
+fn partition<T: Copy>(mut first: Vec<T>, is_first: impl Fn(&T) -> bool) -> (Vec<T>, Vec<T>) {
+    let (mut rest, mut kept) = (first.clone(), 0);
+    for at in 0..first.len() {
+        let item = first[at];
+        (first[kept], rest[at - kept]) = (item, item);
+        kept += usize::from(is_first(&item));
+    }
+    rest.truncate(first.len() - kept);
+    first.truncate(kept);
+    (first, rest)
+}
+
 enum Node {
     Leaf(u8),
     /// Rows up to the threshold go to the next node, and the others to `above`.
@@ -76,8 +89,7 @@ impl Growth<'_> {
         let Some((feature, threshold)) = self.best_fork(&order, totals) else { return };
         let data = self.data;
         let is_below = |&(_, row): &(f32, u32)| data.row(row as usize)[feature] <= threshold;
-        let (below, above) =
-            order.into_iter().map(|all| all.into_iter().partition(is_below)).unzip();
+        let (below, above) = order.into_iter().map(|all| partition(all, is_below)).unzip();
         self.grow(below, depth - 1);
         let next = self.nodes.len() as u32;
         self.nodes[at] = Node::Fork { feature: feature as u8, threshold, above: next };
