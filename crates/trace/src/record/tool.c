@@ -21,6 +21,7 @@
 #include "pub_tool_tooliface.h"
 #include "pub_tool_vki.h"
 #include "pub_tool_vkiscnums.h"
+#include "valgrind.h"
 
 #if VG_WORDSIZE != 8 || !defined(VG_LITTLEENDIAN)
 #error "the recorder needs a 64-bit little-endian machine"
@@ -167,6 +168,7 @@ static void free_page(void *page) {
 // An empty way is all zeros.
 typedef struct { UWord tag; ULong used; } Way;
 #define WRITER_SHIFT 48
+#define MOST_WAYS 64
 #define ADDRESS_MASK ((1UL << WRITER_SHIFT) - 1)
 #define LINE_OF(way) ((way).tag & ADDRESS_MASK)
 #define WRITER_OF(way) ((way).tag >> WRITER_SHIFT)
@@ -212,18 +214,23 @@ static void evict(Way *way) {
    *way = (Way){0};
 }
 
-// Fetches a line in place of its set's least recently used.
-static Way *fetch(Addr line) {
-   Way *victim = NULL;
-   ULong oldest = ~0UL;
-   for (Way *way = set_of(line), *end = way + ways; way < end; way++) {
-      Way *hint = hint_of(LINE_OF(*way));
-      ULong used = way->tag && hint->tag == way->tag ? hint->used : way->used;
-      if (used < oldest) oldest = used, victim = way;
+// The least recently used way of a set. A way's own time is too early if its hint has a later one,
+// so only the way that seems oldest needs a look at its hint.
+static Way *oldest(Way *set) {
+   for (;;) {
+      UWord least = ~0UL;
+      for (UWord i = 0; i < ways; i++) least = VG_MIN(least, set[i].used * MOST_WAYS + i);
+      Way *way = set + least % MOST_WAYS, *hint = hint_of(LINE_OF(*way));
+      if (!way->tag || hint->tag != way->tag || hint->used == way->used) return way;
+      way->used = hint->used;
    }
+}
+
+static Way *fetch(Addr line) {
+   Way *victim = oldest(set_of(line));
    evict(victim);
    post(READ, line, writer >> WRITER_SHIFT);
-   victim->tag = line;
+   *victim = (Way){line, clock};
    return victim;
 }
 
@@ -254,12 +261,39 @@ static void on_access(Addr start, SizeT bytes, UWord is_store) {
    }
 }
 
-// Up to four accesses. Each has a byte of `shapes`, which holds its size above a bit for a store.
-#define BATCH 4
-static void on_batch(UWord shapes, Addr first, Addr second, Addr third, Addr fourth) {
-   for (; shapes; shapes >>= 8, first = second, second = third, third = fourth) {
-      touch(VG_ROUNDDN(first, LINE_BYTES), shapes & 1);
-      touch(VG_ROUNDDN(first + ((UChar)shapes >> 1) - 1, LINE_BYTES), shapes & 1);
+// Translated code keeps these among the running thread's shadow registers, whose address is short.
+typedef struct { ULong clock; UWord writer; } Registers;
+
+static void load_clock(ThreadId thread, ULong blocks) {
+   VG_(get_shadow_regs_area)(thread, (UChar *)&clock, 1, offsetof(Registers, clock), sizeof clock);
+}
+
+static void store_registers(ThreadId thread) {
+   Registers registers = {clock, writer};
+   VG_(set_shadow_regs_area)(thread, 1, 0, sizeof registers, (UChar *)&registers);
+}
+
+static void on_other(Addr start, SizeT bytes, UWord is_store) {
+   load_clock(writer >> WRITER_SHIFT, 0);
+   on_access(start, bytes, is_store);
+   store_registers(writer >> WRITER_SHIFT);
+}
+
+// What is known of a batch when it is translated, in one argument: the number of a line of code or
+// 0, and up to three accesses, each with its size less 1 in six bits. Only the last can be a store.
+#define BATCH 3
+typedef union {
+   struct { UWord sizes : BATCH * LINE_BITS, count : 2, has_store : 1, code : WRITER_SHIFT - LINE_BITS; };
+   UWord word;
+} Shape;
+
+static void on_batch(Shape shape, Addr first, Addr second, Addr third) {
+   load_clock(writer >> WRITER_SHIFT, 0);
+   if (shape.code) touch((Addr)shape.code << LINE_BITS, False);
+   for (UWord left = shape.count, sizes = shape.sizes; left--; sizes >>= LINE_BITS) {
+      touch(VG_ROUNDDN(first, LINE_BYTES), shape.has_store && !left);
+      touch(VG_ROUNDDN(first + sizes % LINE_BYTES, LINE_BYTES), shape.has_store && !left);
+      first = second, second = third;
    }
 }
 
@@ -307,10 +341,15 @@ static void flush_segments(SegKind kind) {
 
 // ---- Threads, system calls and processes. ----
 
-static void on_thread(ThreadId thread, ULong blocks) { writer = (UWord)thread << WRITER_SHIFT; }
+static void on_thread(ThreadId thread) { writer = (UWord)thread << WRITER_SHIFT; }
+
+static void before_running(ThreadId thread, ULong blocks) {
+   on_thread(thread);
+   store_registers(thread);
+}
 
 static void on_kernel_load(CorePart part, ThreadId thread, const HChar *what, Addr start, SizeT bytes) {
-   on_thread(thread, 0);
+   on_thread(thread);
    if (bytes) on_access(start, bytes, False);
 }
 
@@ -320,7 +359,7 @@ static void before_kernel_store(CorePart part, ThreadId thread, const HChar *wha
 }
 
 static void on_kernel_store(CorePart part, ThreadId thread, Addr start, SizeT bytes) {
-   on_thread(thread, 0);
+   on_thread(thread);
    if (bytes) on_access(start, bytes, True);
 }
 
@@ -377,20 +416,33 @@ static void in_child(ThreadId thread) {
 // A call is costly even when it is skipped, because registers are saved around it. So fetches and
 // loads wait in a batch until a store or a branch, and share one test of the hints and one call.
 // Neighbouring accesses, such as a run of pushes, count as one. A store is always modelled before
-// it happens, with no other call in between.
+// it happens, with no other call in between. Blocks are only a few instructions long, so the speed
+// hangs on the bytes that are added to each.
 
 // The bytes from `low` up to `high` beyond a temporary, or beyond 0 if that is IRTemp_INVALID.
 typedef struct { IRTemp base; Word low, high; } Span;
 
 static IRSB *out;
+// The statement being read, and the first that is not yet in `out`.
+static IRStmt **at, **held;
 // Where each temporary of the block points.
 static Span *pointers;
 static Span batch[BATCH];
 static UInt batched;
+// The line of code that is fetched before those, or 0.
+static Addr code;
+// Where the shadow registers lie.
+static Int shadow;
 // The instructions that the clock has not yet been told of.
 static UInt uncounted;
 // What the last call made dirty.
 static Span stored;
+
+// Puts out the statements before the one being read. Until then, a batch goes in ahead of them,
+// where fewer values must outlive its call.
+static void catch_up(void) {
+   while (held < at) addStmtToIRSB(out, *held++);
+}
 
 static IRExpr *constant(UWord value) { return IRExpr_Const(IRConst_U64(value)); }
 
@@ -402,6 +454,10 @@ static IRExpr *assign(IRType type, IRExpr *value) {
 
 static IRExpr *binary(IROp op, IRExpr *left, IRExpr *right) {
    return assign(Ity_I64, IRExpr_Binop(op, left, right));
+}
+
+static IRExpr *shift(IROp op, IRExpr *value, UChar bits) {
+   return binary(op, value, IRExpr_Const(IRConst_U8(bits)));
 }
 
 static IRExpr *load(IRExpr *address) {
@@ -452,7 +508,7 @@ static Bool absorb(Span *span, Span other) {
 
 // Where the hint of an address lies in the table.
 static IRExpr *hint_offset(IRExpr *address) {
-   IRExpr *scaled = binary(Iop_Shr64, address, IRExpr_Const(IRConst_U8(LINE_BITS - 4)));
+   IRExpr *scaled = shift(Iop_Shr64, address, LINE_BITS - 4);
    STATIC_ASSERT(sizeof *hints == 1 << 4);
    return binary(Iop_And64, scaled, constant((hint_count - 1) * sizeof *hints));
 }
@@ -461,14 +517,23 @@ static IRExpr *field(IRExpr *offset, void *of_first_hint) {
    return binary(Iop_Add64, offset, constant((UWord)of_first_hint));
 }
 
+// The bits in which an address differs from a hint's tag. The second operand needs no register.
+static IRExpr *difference(IRExpr *address, IRExpr *offset) {
+   IRExpr *tag = load(field(offset, &hints->tag));
+   return address->tag == Iex_Const ? binary(Iop_Xor64, tag, address) : binary(Iop_Xor64, address, tag);
+}
+
 static IRExpr *either(IRExpr *left, IRExpr *right) {
    return left && right ? binary(Iop_Or64, left, right) : left ? left : right;
 }
 
+#define REGISTER(name) (shadow + offsetof(Registers, name))
+#define GET(name) assign(Ity_I64, IRExpr_Get(REGISTER(name), Ity_I64))
+
 // Brings the clock up to date, and returns it.
 static IRExpr *tick(void) {
-   IRExpr *now = binary(Iop_Add64, load(constant((UWord)&clock)), constant(uncounted));
-   if (uncounted) addStmtToIRSB(out, IRStmt_Store(Iend_LE, constant((UWord)&clock), now));
+   IRExpr *now = binary(Iop_Add64, GET(clock), constant(uncounted));
+   if (uncounted) addStmtToIRSB(out, IRStmt_Put(REGISTER(clock), now));
    uncounted = 0;
    return now;
 }
@@ -486,11 +551,16 @@ static void call(const HChar *name, void *model, IRExpr **arguments, IRExpr *gua
 
 static void model_batch(Bool ends_with_store) {
    IRExpr *now = tick();
-   if (!batched) return;
-   IRExpr **arguments = LibVEX_Alloc((BATCH + 2) * sizeof *arguments), *offsets[2 * BATCH];
-   // The bits in which the loads' addresses, and the store's, differ from their hints' tags.
-   IRExpr *differs[2] = {NULL, NULL};
-   UWord shapes = 0, checks = 0;
+   if (!batched && !code) return;
+   IRExpr **arguments = LibVEX_Alloc((BATCH + 2) * sizeof *arguments), *offsets[2 * BATCH + 1];
+   // The differences from the hints. A tag of any writer suits the `loose` ones.
+   IRExpr *strict = NULL, *loose = NULL;
+   Shape shape = {.count = batched, .has_store = ends_with_store, .code = code >> LINE_BITS};
+   UInt checks = 0;
+   if (code) {
+      offsets[checks] = hint_offset(constant(code));
+      strict = difference(constant(code), offsets[checks++]);
+   }
    for (UInt i = 0; i < batched; i++) {
       Bool is_store = ends_with_store && i == batched - 1;
       Word bytes = batch[i].high - batch[i].low;
@@ -499,20 +569,23 @@ static void model_batch(Bool ends_with_store) {
       Bool is_short = bytes <= 8;
       for (UInt end = 0; end < 2 - is_short; end++) {
          offsets[checks] = hint_offset(ends[end]);
-         IRExpr *tag = load(field(offsets[checks++], &hints->tag));
-         IRExpr *bits = binary(Iop_Xor64, ends[end + is_short], tag);
-         if (is_store) bits = binary(Iop_Xor64, bits, load(constant((UWord)&writer)));
-         differs[is_store] = either(differs[is_store], bits);
+         IRExpr *bits = difference(ends[end + is_short], offsets[checks++]);
+         if (is_store) strict = either(strict, binary(Iop_Xor64, bits, GET(writer)));
+         else loose = either(loose, bits);
       }
       arguments[1 + i] = ends[0];
-      shapes |= (bytes << 1 | is_store) << 8 * i;
+      shape.sizes |= (bytes - 1) << LINE_BITS * i;
    }
-   arguments[0] = constant(shapes);
+   arguments[0] = constant(shape.word);
    arguments[1 + batched] = NULL;
-   batched = 0;
-   if (differs[0]) differs[0] = binary(Iop_And64, differs[0], constant(ADDRESS_MASK));
-   IRExpr *doubt = IRExpr_Binop(Iop_CmpLT64U, constant(LINE_BYTES - 1), either(differs[0], differs[1]));
-   call("on_batch", on_batch, arguments, assign(Ity_I1, doubt));
+   batched = code = 0;
+
+   // Shifting drops the writer.
+   UChar spare = 64 - WRITER_SHIFT, left = ends_with_store ? 0 : spare;
+   if (loose && ends_with_store) loose = shift(Iop_Shr64, shift(Iop_Shl64, loose, spare), spare);
+   IRExpr *differs = shift(Iop_Shl64, either(strict, loose), left);
+   IRExpr *hits = assign(Ity_I1, IRExpr_Binop(Iop_CmpLT64U, differs, constant(LINE_BYTES << left)));
+   call("on_batch", on_batch, arguments, assign(Ity_I1, IRExpr_Unop(Iop_Not1, hits)));
    for (UInt i = 0; i < checks; i++)
       addStmtToIRSB(out, IRStmt_Store(Iend_LE, field(offsets[i], &hints->used), now));
 }
@@ -520,6 +593,7 @@ static void model_batch(Bool ends_with_store) {
 static void append(Span span) {
    if (batched == BATCH) model_batch(False);
    batch[batched++] = span;
+   if (span.base != IRTemp_INVALID) catch_up();
 }
 
 static void note_load(Span span) {
@@ -529,6 +603,11 @@ static void note_load(Span span) {
    append(span);
 }
 
+static void note_fetch(Addr line) {
+   if (code) note_load(span_at(constant(line), 1));
+   else code = line;
+}
+
 #define BYTES_OF(value) sizeofIRType(typeOfIRExpr(out->tyenv, value))
 
 static Span span_of_store(IRStmt *store) {
@@ -536,13 +615,14 @@ static Span span_of_store(IRStmt *store) {
 }
 
 // Models a store, with the neighbouring ones that are sure to follow it.
-static void note_store(IRStmt **store, IRStmt **end) {
-   Span span = span_of_store(*store);
+static void note_store(IRStmt **end) {
+   Span span = span_of_store(*at);
    if (covers(stored, span)) return;
-   for (IRStmt **next = store + 1; next < end && (*next)->tag != Ist_Exit; next++)
+   for (IRStmt **next = at + 1; next < end && (*next)->tag != Ist_Exit; next++)
       if ((*next)->tag == Ist_Store && !absorb(&span, span_of_store(*next))) break;
    if (batched && covers(span, batch[batched - 1])) batched--;
    append(span);
+   catch_up();
    model_batch(True);
    stored = span;
 }
@@ -550,8 +630,16 @@ static void note_store(IRStmt **store, IRStmt **end) {
 // Models a rare kind of access on its own, whenever `guard` holds.
 static void note_other(IRExpr *start, Int bytes, Bool is_store, IRExpr *guard) {
    model_batch(False);
-   call("on_access", on_access, mkIRExprVec_3(start, constant(bytes), constant(is_store)),
+   catch_up();
+   call("on_other", on_other, mkIRExprVec_3(start, constant(bytes), constant(is_store)),
         guard ? guard : IRExpr_Const(IRConst_U1(True)));
+}
+
+// Whether no later batch may go in ahead of a statement. It could be left unrun, or it could evict
+// a line that has been modelled as dirty and is yet to be stored to.
+static Bool must_precede(IRStmt *statement) {
+   IRStmtTag tag = statement->tag;
+   return tag != Ist_IMark && tag != Ist_WrTmp && tag != Ist_Put && tag != Ist_NoOp;
 }
 
 static IRSB *instrument(VgCallbackClosure *closure, IRSB *in, const VexGuestLayout *layout,
@@ -559,20 +647,22 @@ static IRSB *instrument(VgCallbackClosure *closure, IRSB *in, const VexGuestLayo
                         IRType guest_word, IRType host_word) {
    if (pipe_fd < 0) return in;
    out = deepCopyIRSBExceptStmts(in);
+   shadow = layout->total_sizeB;
    find_pointers(in);
    stored = (Span){0};
    Addr fetched = 0;
-   IRStmt **at = in->stmts, **end = at + in->stmts_used;
+   IRStmt **end = in->stmts + in->stmts_used;
    // What precedes the first instruction is Valgrind's own.
-   for (; at < end && (*at)->tag != Ist_IMark; at++) addStmtToIRSB(out, *at);
-   for (; at < end; at++) {
+   for (at = held = in->stmts; at < end && (*at)->tag != Ist_IMark;) at++;
+   for (catch_up(); at < end; at++) {
       IRStmt *statement = *at;
+      if (held < at && must_precede(at[-1])) catch_up();
       switch (statement->tag) {
       case Ist_IMark: {
          // Instructions that follow each other within a line share one fetch.
          Addr start = statement->Ist.IMark.addr, stop = start + statement->Ist.IMark.len;
          for (Addr line = VG_ROUNDDN(start, LINE_BYTES); line < stop; line += LINE_BYTES) {
-            if (line != fetched) note_load(span_at(constant(line), 1));
+            if (line != fetched) note_fetch(line);
             fetched = line;
          }
          uncounted++;
@@ -584,7 +674,7 @@ static IRSB *instrument(VgCallbackClosure *closure, IRSB *in, const VexGuestLayo
             note_load(span_at(value->Iex.Load.addr, sizeofIRType(value->Iex.Load.ty)));
          break;
       }
-      case Ist_Store: note_store(at, end); break;
+      case Ist_Store: note_store(end); break;
       case Ist_LoadG: {
          IRLoadG *guarded = statement->Ist.LoadG.details;
          IRType widened, loaded;
@@ -617,9 +707,9 @@ static IRSB *instrument(VgCallbackClosure *closure, IRSB *in, const VexGuestLayo
       case Ist_Exit: model_batch(False); break;
       default: break;
       }
-      addStmtToIRSB(out, statement);
    }
    model_batch(False);
+   catch_up();
    return out;
 }
 
@@ -664,11 +754,18 @@ static void describe(void) {
    VG_(details_copyright_author)("Licensed under the GNU GPL, version 2 or later.");
    VG_(details_bug_reports_to)("the nonvol project");
    VG_(details_avg_translation_sizeB)(500);
+   // As under Memcheck, compiled code keeps only its stack pointer exact at every access.
+   VG_(clo_px_file_backed) = VexRegUpdSpAtMemAccess;
+#if __VALGRIND_MAJOR__ > 3 || __VALGRIND_MINOR__ >= 16
+   // Following jumps copies code, and the processor's caches are too small for it as it is.
+   VG_(clo_vex_control).guest_chase = False;
+#endif
    VG_(basic_tool_funcs)(start, instrument, finish);
    VG_(needs_command_line_options)(take_option, print_no_usage, print_no_usage);
    VG_(needs_syscall_wrapper)(before_syscall, after_syscall);
    VG_(track_pre_thread_first_insn)(on_first_instruction);
-   VG_(track_start_client_code)(on_thread);
+   VG_(track_start_client_code)(before_running);
+   VG_(track_stop_client_code)(load_clock);
    VG_(track_pre_mem_read)(on_kernel_load);
    VG_(track_pre_mem_write)(before_kernel_store);
    VG_(track_post_mem_write)(on_kernel_store);

@@ -75,7 +75,7 @@ impl Decoder {
 
     fn event(&mut self, header: Header, lines: &[u8]) -> Event {
         let space = self.live.entry(header.process).or_default();
-        self.cycle += header.cycle.saturating_sub(space.cycle);
+        self.cycle = self.cycle.saturating_add(header.cycle.saturating_sub(space.cycle));
         space.cycle = header.cycle;
         let (address, thread) = (space.base | header.address, header.thread.into());
         let mut request = Request { cycle: self.cycle, address, thread, ..Default::default() };
@@ -83,5 +83,19 @@ impl Decoder {
         (request.op, request.data, request.old) =
             (Op::Write, Line::from_bytes(data), Line::from_bytes(old));
         Event { request, region: REGIONS.get(usize::from(header.region)).copied() }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_clocks_of_two_processes_add_up_without_overflow() {
+        let read = |process| Header { cycle: u64::MAX, process, what: READ, ..Header::zeroed() };
+        let mut cycles = Vec::new();
+        Decoder::default()
+            .decode(bytemuck::cast_slice(&[1, 2].map(read)), |it| cycles.push(it.request.cycle));
+        assert_eq!(cycles, [u64::MAX; 2]);
     }
 }
