@@ -139,9 +139,9 @@ impl Curve {
                 "needs a `factor` and a `scale_us` above zero, and finite numbers",
             ),
         };
-        sound.then_some(()).ok_or(fault)?;
+        sound.ok_or(fault)?;
         let samples = [0.0, 0.25, 0.5, 0.75, 1.0].map(|share| self.at(share * top_us));
-        bounded(&samples).then_some(()).ok_or("needs values within ±1e9 over the cell's range")
+        bounded(&samples).ok_or("needs values within ±1e9 over the cell's range")
     }
 
     /// Checks a standard deviation. A fitted form may dip below zero, where its size counts.
@@ -163,6 +163,7 @@ pub(crate) fn rises(points: &[f32]) -> bool {
 }
 
 /// The straight line between the values at the two points around `x`, held level past the ends.
+#[inline]
 pub(crate) fn interpolate(points: &[f32], x: f32, value: impl Fn(usize) -> f32) -> f32 {
     match points.partition_point(|&point| point <= x) {
         0 => value(0),

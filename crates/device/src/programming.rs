@@ -60,7 +60,7 @@ impl Programming {
             }
         };
         let sound = counts.iter().all(|count| (1.0..=10_000.0).contains(count));
-        sound.then_some(()).ok_or("needs counts of levels and pulses from 1 to 10000")
+        sound.ok_or("needs counts of levels and pulses from 1 to 10000")
     }
 }
 

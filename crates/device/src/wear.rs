@@ -15,7 +15,7 @@ pub struct Stuck {
 impl Stuck {
     pub(crate) fn check(self) -> Result<(), &'static str> {
         let sound = self.low >= 0.0 && self.high >= 0.0 && self.low + self.high <= 1.0;
-        sound.then_some(()).ok_or("needs shares of zero or more, which add up to 1 at most")
+        sound.ok_or("needs shares of zero or more, which add up to 1 at most")
     }
 }
 
@@ -45,6 +45,6 @@ impl Wear {
     pub(crate) fn check(self) -> Result<(), &'static str> {
         Stuck { low: self.low.into(), high: self.high.into() }.check()?;
         let sound = (0.0..=5.0).contains(&self.spread) && (0.1..=100.0).contains(&self.exponent);
-        sound.then_some(()).ok_or("needs a `spread` from 0 to 5 and an `exponent` from 0.1 to 100")
+        sound.ok_or("needs a `spread` from 0 to 5 and an `exponent` from 0.1 to 100")
     }
 }

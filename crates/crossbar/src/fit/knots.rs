@@ -1,11 +1,12 @@
 //! Functions of conductance that are straight between evenly spaced knots, and their least squares.
 
 use super::Window;
-use faer::{Col, Mat, Side, linalg::solvers::Solve};
+use faer::linalg::{matmul::matmul, solvers::Solve};
+use faer::{Accum, Col, ColRef, Mat, MatRef, Par, Side};
 use nonvol_device::Curve;
 
 /// The most knots of a curve.
-pub(super) const MOST: usize = 13;
+const MOST: usize = 13;
 /// The weight of a bend, and of a slope, against that of an average knot's data. They settle knots
 /// that have no data, and barely move the others.
 const STIFFNESS: [f64; 2] = [1e-3, 1e-8];
@@ -46,7 +47,12 @@ impl Knots {
         let last = self.count - 1;
         let place = ((conductance_us - self.low) / self.spacing).max(0.0).min(last as f64);
         let below = place as usize;
-        [(below, 1.0 - place.fract()), ((below + 1).min(last), place.fract())]
+        let past = place - below as f64;
+        [(below, 1.0 - past), ((below + 1).min(last), past)]
+    }
+
+    pub fn count(self) -> usize {
+        self.count
     }
 
     pub fn places(self) -> impl Iterator<Item = f64> {
@@ -109,6 +115,13 @@ impl LeastSquares {
             let sums = self.gram.col_as_slice_mut(column);
             weights.iter().for_each(|&(row, other)| sums[row] += weight * other);
         }
+    }
+
+    /// The same for many sums. Each column of `weights` has one, with a weight for every knot.
+    pub fn add_all(&mut self, weights: MatRef<f64>, targets: &[f64]) {
+        let targets = ColRef::from_slice(targets);
+        matmul(&mut self.gram, Accum::Add, weights, weights.transpose(), 1.0, Par::Seq);
+        matmul(&mut self.moments, Accum::Add, weights, targets, 1.0, Par::Seq);
     }
 
     /// The best values, which are zero if nothing was asked.

@@ -8,6 +8,7 @@ use super::knots::{self, Knots, LeastSquares};
 use super::measurements::Ramp;
 use super::scoring::{Evidence, FOLDS, Law, Prediction, Squares, bins, some_of};
 use super::{Comparison, Direction, Overlay, Subject, Window};
+use faer::MatRef;
 use itertools::{Itertools, izip};
 use nonvol_device::{Curve, Step};
 
@@ -105,26 +106,24 @@ fn pulses_between(from: &Reading, to: &Reading) -> [(f64, f64); 2] {
 }
 
 fn mean_step(readings: &[Reading], knots: Knots) -> Curve {
-    let mut squares = LeastSquares::new(knots);
+    let (mut squares, count) = (LeastSquares::new(knots), knots.count());
     for ramp in by_ramp(readings) {
         // The pulses so far at each knot. Subtracting their means leaves the ramp's start free.
-        let mut sums = vec![[0.0; knots::MOST]; ramp.len()];
-        for (at, (from, to)) in ramp.iter().tuple_windows().enumerate() {
-            sums[at + 1] = sums[at];
+        let (mut so_far, mut totals) = (vec![0.0; count], vec![0.0; count]);
+        let mut sums = so_far.clone();
+        for (from, to) in ramp.iter().tuple_windows() {
             for (us, pulses) in pulses_between(from, to) {
-                for (knot, share) in knots.around(us) {
-                    sums[at + 1][knot] += pulses * share;
-                }
+                knots.around(us).iter().for_each(|&(knot, share)| so_far[knot] += pulses * share);
             }
+            izip!(&mut totals, &so_far).for_each(|(total, sum)| *total += sum);
+            sums.extend_from_slice(&so_far);
         }
-        let mean = |knot: usize| sums.iter().map(|sum| sum[knot]).sum::<f64>() / ramp.len() as f64;
-        let visited = (0..knots::MOST).filter(|&knot| sums[ramp.len() - 1][knot] != 0.0);
-        let (means, mut weights) = (visited.map(|knot| (knot, mean(knot))).collect_vec(), vec![]);
-        for (sum, reading) in sums.iter().zip(ramp) {
-            weights.clear();
-            weights.extend(means.iter().map(|&(knot, mean)| (knot, sum[knot] - mean)));
-            squares.add(&weights, reading.us - ramp[0].us);
+        totals.iter_mut().for_each(|total| *total /= ramp.len() as f64);
+        for sums in sums.chunks_mut(count) {
+            izip!(sums, &totals).for_each(|(sum, mean)| *sum -= mean);
         }
+        let rises = levels(ramp).map(|us| us - ramp[0].us).collect_vec();
+        squares.add_all(MatRef::from_column_major_slice(&sums, count, ramp.len()), &rises);
     }
     knots.curve(squares.solve())
 }

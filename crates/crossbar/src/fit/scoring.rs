@@ -1,6 +1,7 @@
 //! How well a law matches measurements, those that it was fitted to and those that it was not.
 
 use super::{Direction, Window};
+use rayon::prelude::*;
 use serde::Serialize;
 
 /// The parts into which measurements are divided. Each is held out in turn.
@@ -76,6 +77,10 @@ impl Squares {
         (self.sum, self.weight) = (self.sum + weight * error * error, self.weight + weight);
     }
 
+    fn with(self, other: Self) -> Self {
+        Self { sum: self.sum + other.sum, weight: self.weight + other.weight }
+    }
+
     fn root(self) -> Option<f64> {
         (self.weight > 0.0).then(|| (self.sum / self.weight).sqrt())
     }
@@ -93,7 +98,7 @@ pub(super) trait Law<Reading, const N: usize>: Sized {
 
 impl Evidence {
     /// Fits a law to all the readings, and scores it on each fold of them.
-    pub fn fit<R: Copy, L: Law<R, N>, const N: usize>(
+    pub fn fit<R: Copy + Sync, L: Law<R, N> + Send, const N: usize>(
         &mut self,
         readings: &[R],
         window: &Window,
@@ -101,26 +106,36 @@ impl Evidence {
         quantities: [String; N],
         held_out: &'static str,
     ) -> L {
-        let [mut seen, mut unseen, mut baseline] = [[Squares::default(); N]; 3];
-        for fold in 0..FOLDS {
+        let errors = |law: &L, readings: &[R]| {
+            let mut errors = [Squares::default(); N];
+            law.add_errors(readings, window, &mut errors);
+            errors
+        };
+        let on_fold = |fold| {
             // Multiples of the golden ratio are even, and in step with no pattern of levels.
             let place = |reading| (L::group(reading) as f64 * 0.618_033_988_749_895).fract();
             let (test, train): (Vec<R>, Vec<R>) =
                 readings.iter().partition(|&it| (place(it) * FOLDS as f64) as usize == fold);
-            if !train.is_empty() && !test.is_empty() {
-                L::fit(&train, window, knots).add_errors(&test, window, &mut unseen);
-                L::fit(&train, window, 1).add_errors(&test, window, &mut baseline);
-            }
-        }
-        let law = L::fit(readings, window, knots);
-        law.add_errors(readings, window, &mut seen);
+            (!train.is_empty() && !test.is_empty())
+                .then(|| [knots, 1].map(|knots| errors(&L::fit(&train, window, knots), &test)))
+        };
+        let on_all = || {
+            let law = L::fit(readings, window, knots);
+            (errors(&law, readings), law)
+        };
+        let ((seen, law), folds) = rayon::join(on_all, || {
+            Vec::from_par_iter((0..FOLDS).into_par_iter().filter_map(on_fold))
+        });
+        let over_folds = |law: usize, at: usize| {
+            folds.iter().map(|fold| fold[law][at]).fold(Squares::default(), Squares::with).root()
+        };
         self.scores.extend(quantities.into_iter().enumerate().map(|(at, quantity)| Score {
             quantity,
             readings: readings.len(),
             rmse_us: seen[at].root(),
             held_out,
-            held_out_rmse_us: unseen[at].root(),
-            baseline_rmse_us: baseline[at].root(),
+            held_out_rmse_us: over_folds(0, at),
+            baseline_rmse_us: over_folds(1, at),
         }));
         law
     }
