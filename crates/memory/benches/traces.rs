@@ -37,6 +37,7 @@ fn main() -> Result<(), Box<dyn Error>> {
                 let cells = &mut memory[number];
                 scheme.encode(&write.data, Hint::default(), cells);
                 scheme.observe(&write.data, 0);
+                scheme.follow(number as u32, &write.data);
                 stored.push(*cells);
             }
             let encoded = Instant::now();

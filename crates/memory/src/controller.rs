@@ -1,6 +1,6 @@
 //! Turns a trace's requests into numbered, classified writes.
 
-use crate::workload::{Classes, Forecast, Model, Sample, Sampler, Sampling};
+use crate::workload::{Class, Classes, Forecast, Model, Sample, Sampler, Sampling};
 use crate::{Error, address_map::AddressMap};
 use bytemuck::{Pod, Zeroable};
 use nonvol_codec::{Line, Scheme};
@@ -36,6 +36,7 @@ impl Store {
     #[inline(always)]
     pub fn teach(&self, scheme: &mut dyn Scheme, classes: Classes) {
         scheme.observe(&self.data, self.forecast.class(classes) as u8);
+        scheme.follow(self.line, &self.data);
         if self.role == Self::LAST_OF_EPOCH {
             scheme.end_epoch();
         }
@@ -64,6 +65,11 @@ pub(crate) struct Classified {
 impl Classified {
     pub fn all(samples: &[Sample]) -> Vec<Self> {
         samples.iter().map(|it| Self { page: it.page, forecast: it.forecast, padding: 0 }).collect()
+    }
+
+    /// Each page with its class from one source.
+    pub fn classes(pages: &[Self], classes: Classes) -> Vec<(u32, Class)> {
+        pages.iter().map(|it| (it.page, it.forecast.class(classes))).collect()
     }
 }
 

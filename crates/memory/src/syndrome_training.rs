@@ -41,7 +41,7 @@ impl Program {
         if !trace.format().has_data {
             return Err(Error::no_data(&name, "training"));
         }
-        let (mut stores, mut lines) = (Spool::new()?, 0);
+        let (mut stores, mut lines) = (Spool::default(), 0);
         Controller::new(Watch::Writes, 0).run(trace, |batch| {
             lines = batch.map.places().len() as u64;
             Ok(stores.append(batch.stores)?)
@@ -74,6 +74,7 @@ impl Program {
                 }
                 if is_write {
                     scheme.observe(&store.data, 0);
+                    scheme.follow(store.line, &store.data);
                 }
             }
         }

@@ -92,3 +92,10 @@ fn a_trace_on_tape_is_timed_as_it_is_directly() {
     assert_eq!(figures(&[dcw, entrant("dcw", "start-gap")]), figures(&[dcw]));
     assert_eq!(figures(&[dcw, entrant("wheal", "wheal")]), figures(&[dcw]));
 }
+
+#[test]
+fn tables_beyond_the_limit_are_refused_before_they_are_made() {
+    let replay = Replay { capacity: Some(64 << 30), ..Replay::default() };
+    let error = replay.run(&mut trace(&programs::hammer()), &[entrant("dcw", "hot-cold"); 5]);
+    assert!(error.unwrap_err().to_string().contains("more than 1 GiB"));
+}

@@ -135,3 +135,17 @@ fn verify_catches_a_wrong_line_at_once_and_a_stale_one_at_the_end() {
     assert_eq!(fault(Named::of::<Faulty<false>>("faulty"), program(10)), (3, 0xc0));
     assert_eq!(fault(Named::of::<Faulty<true>>("faulty"), program(10)), (10, 0));
 }
+
+/// On several threads, a scheme that masks has its lines shared among lanes.
+#[test]
+fn costs_are_the_same_at_any_thread_count() {
+    let program = programs::counters(900, 3000);
+    let contenders = ["syndrome", "dcw"].map(|name| Contender::new(schemes::named(name).unwrap()));
+    let [one, three] = [1, 3].map(|threads| {
+        let replay = Replay { verify: true, wear: true, levels: true, ..Replay::default() };
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
+        let outcome = pool.install(|| replay.run(&mut programs::trace(&program), &contenders));
+        format!("{:?}", outcome.unwrap())
+    });
+    assert_eq!(one, three);
+}

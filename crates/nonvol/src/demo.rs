@@ -51,10 +51,12 @@ pub fn run(options: &Options) -> Result<Results, Error> {
                 scheme: MEDICAL_SCHEMES.map(String::from).into(),
                 ..Default::default()
             },
+            None,
         )?,
         replay: replay::on(
             &everyday,
             &replay::Options { scheme, wear_map: options.plots, ..Default::default() },
+            None,
         )?,
         lifetime: lifetime::on(
             &everyday,
@@ -63,6 +65,7 @@ pub fn run(options: &Options) -> Result<Results, Error> {
                 wear_map: options.plots,
                 ..Default::default()
             },
+            None,
         )?,
         recommender: train::run(&train::Options {
             recipe: ["paper", "tuned", "backprop"].map(String::from).into(),
@@ -134,7 +137,7 @@ impl Results {
             "in each 512-bit line to flip fewer cells. raw programs all, and dcw those that differ.",
         ]);
         let lifetime = Table::text("LIFETIME").notes([
-            "Each recording repeats without a pause at 2 GHz, until a line can no longer be stored.",
+            "Each recording repeats at 2 GHz, until a line can no longer be stored.",
             "A leveller moves data to spread the wear. ECP-6 replaces six worn cells in each line.",
             "syndrome and adaptive are ours. syndrome writes around worn cells, and needs less ECP.",
         ]);

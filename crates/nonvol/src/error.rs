@@ -36,7 +36,7 @@ impl Error {
 
     /// A usage error, unless an option's value is as it must be.
     pub(crate) fn unless(valid: bool, option: &str, requirement: impl Display) -> Result<(), Self> {
-        valid.then_some(()).ok_or_else(|| Self::Usage(format!("--{option} must be {requirement}")))
+        valid.ok_or_else(|| Self::Usage(format!("--{option} must be {requirement}")))
     }
 }
 

@@ -1,14 +1,13 @@
 //! The traces and text files that commands read.
 
-use crate::record::{self, Recorder};
-use crate::{Error, names, progress};
+use crate::record::{self, Take};
+use crate::{Error, names, progress, queue::side_by_side};
 use indicatif::ProgressBar;
 use nonvol_codec::{schemes::Settings, syndrome::Tables};
 use nonvol_device::{check_length, read_text};
 use nonvol_memory::workload::Model;
 use nonvol_report::printable;
 use nonvol_trace::{Dialect, Reader, record::Ending, record::Text};
-use rayon::prelude::*;
 use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 use std::{fmt::Display, fs, fs::File};
@@ -28,7 +27,7 @@ pub(crate) enum Source<'a> {
     StandardInput(Option<Dialect>),
     BuiltIn(&'static str, &'static [u8]),
     /// A program that is recorded as it is read.
-    Program(&'a Recorder),
+    Program(&'a Take),
 }
 
 impl<'a> Source<'a> {
@@ -54,14 +53,11 @@ impl<'a> Source<'a> {
         Ok(Self::in_format(&Self::all(std::slice::from_ref(path))?, format)?[0])
     }
 
-    /// The sources at these paths, and then the recorder's program if it has one.
-    pub fn with_program(paths: &'a [PathBuf], recorder: &'a Recorder) -> Result<Vec<Self>, Error> {
-        recorder.check()?;
-        if recorder.program.is_empty() {
-            return Self::all(paths);
-        }
+    /// The sources at these paths, and then the program if there is one.
+    pub fn with_program(paths: &'a [PathBuf], take: Option<&'a Take>) -> Result<Vec<Self>, Error> {
+        let Some(take) = take else { return Self::all(paths) };
         let traces = if paths.is_empty() { Vec::new() } else { Self::all(paths)? };
-        Ok([traces, vec![Self::Program(recorder)]].concat())
+        Ok([traces, vec![Self::Program(take)]].concat())
     }
 
     /// The same sources, with the files in the format of this name if there is one.
@@ -81,7 +77,7 @@ impl<'a> Source<'a> {
             Self::File(path, _) => path.display().to_string(),
             Self::StandardInput(_) => "-".into(),
             Self::BuiltIn(name, _) => name.into(),
-            Self::Program(recorder) => recorder.program().name(),
+            Self::Program(take) => take.program.name(),
         }
     }
 
@@ -110,10 +106,10 @@ impl<'a> Source<'a> {
                 ("standard input".into(), Box::new(io::stdin()), dialect)
             }
             Self::BuiltIn(_, bytes) => (self.name(), Box::new(bytes), None),
-            Self::Program(recorder) => {
+            Self::Program(take) => {
                 // The terminal is the program's, so it gets no bar.
                 let name = self.name();
-                let text = Text::new(recorder.start()?, move |ending| warn(&name, ending));
+                let text = Text::new(take.start()?, move |ending| warn(&name, ending));
                 return Ok(Reader::new(self.name(), text)?);
             }
         };
@@ -132,17 +128,16 @@ impl<'a> Source<'a> {
         result
     }
 
-    /// The same for several traces. Each keeps two threads busy, and as many run at once as fit.
+    /// The same for several traces. Up to `at_once` are read at a time.
     pub fn read_all<T: Send>(
         sources: &[Self],
         task: &'static str,
+        at_once: usize,
         work: impl Fn(Self, &mut Reader) -> Result<T, Error> + Sync,
     ) -> Result<Vec<T>, Error> {
         let bar = progress::bar(task, sources.iter().map(|source| source.bytes()).sum());
         let read = |&source: &Self| work(source, &mut source.open(&bar)?);
-        let groups = sources.chunks((rayon::current_num_threads() / 2).max(1));
-        let results =
-            groups.flat_map(|group| group.par_iter().map(read).collect::<Vec<_>>()).collect();
+        let results = side_by_side(sources, at_once, read);
         bar.finish_and_clear();
         results
     }

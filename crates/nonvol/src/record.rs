@@ -12,15 +12,11 @@ use std::path::{Path, PathBuf};
 const DEFAULT_CACHE: Bytes = Bytes(512 << 10);
 const DEFAULT_WAYS: u64 = 16;
 
-/// A program, and how it is recorded.
-#[derive(Clone, Debug, Default, clap::Args, Deserialize)]
+/// The cache that a program runs behind, and the part of its run that is kept.
+#[derive(Clone, Copy, Debug, Default, clap::Args, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 #[command(next_help_heading = "Recording a program")]
-pub struct Recorder {
-    /// The program to record, and its arguments
-    #[arg(last = true, value_name = "PROGRAM")]
-    #[serde(deserialize_with = "words")]
-    pub program: Vec<OsString>,
+pub struct Capture {
     /// Size of the cache in front of the memory [default: 512KiB]
     #[arg(long, value_name = "SIZE")]
     pub cache: Option<Bytes>,
@@ -30,19 +26,33 @@ pub struct Recorder {
     /// Leave out this many writes at the start, and the reads among them
     #[arg(long, value_name = "WRITES")]
     pub skip: Option<u64>,
-    /// Record at most this many writes. The program then runs on unrecorded
+    /// Record at most this many writes of a program
     #[arg(long, value_name = "WRITES")]
     pub limit: Option<u64>,
-    /// End the program with SIGTERM at the limit
+}
+
+/// A program to record. It stands beside a [`Capture`], since `serde` cannot nest flattened groups.
+#[derive(Clone, Debug, Default, clap::Args, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+#[command(next_help_heading = "Recording a program")]
+pub struct Recorder {
+    /// The program to record, and its arguments
+    #[arg(last = true, value_name = "PROGRAM")]
+    #[serde(deserialize_with = "words")]
+    pub program: Vec<OsString>,
+    /// End the program with SIGTERM at the limit. Otherwise it runs on unrecorded
     #[arg(long)]
     pub stop: bool,
     /// Send the program's standard output to standard error.
     #[arg(skip)]
     pub output_aside: bool,
-    /// Leave out the program's first thread.
-    #[arg(skip)]
-    #[serde(skip)]
-    pub workers_only: bool,
+}
+
+/// A recording whose options have been checked.
+pub(crate) struct Take {
+    pub program: Program,
+    cache: Cache,
+    pub window: Window,
 }
 
 /// Reads a command line from a list of texts.
@@ -56,27 +66,34 @@ impl Recorder {
         self.program.iter().map(Path::new)
     }
 
-    pub(crate) fn program(&self) -> Program {
-        Program { words: self.program.clone(), output_aside: self.output_aside }
-    }
-
-    /// Checks the options. Without a program, there must be none.
-    pub(crate) fn check(&self) -> Result<(Cache, Window), Error> {
-        let &Self { cache, ways, skip, limit, stop, workers_only, .. } = self;
+    /// Checks the options. Without a program there is no take, and there must be no options.
+    pub(crate) fn take(&self, capture: Capture) -> Result<Option<Take>, Error> {
+        let (Capture { cache, ways, skip, limit }, has_program) =
+            (capture, !self.program.is_empty());
         let given = [cache.map(|bytes| bytes.0), ways, skip, limit].map(|value| value.is_some());
         for (option, given) in ["cache", "ways", "skip", "limit"].into_iter().zip(given) {
-            Error::unless(!given || !self.program.is_empty(), option, "used with `-- PROGRAM`")?;
+            Error::unless(!given || has_program, option, "used with `-- PROGRAM`")?;
         }
-        Error::unless(limit != Some(0), "limit", "at least 1")?;
-        Error::unless(limit.is_some() || !stop, "stop", "used with --limit")?;
-        let cache = Cache::new(cache.unwrap_or(DEFAULT_CACHE).0, ways.unwrap_or(DEFAULT_WAYS));
-        let window = Window { skip: skip.unwrap_or(0), limit, stop, workers_only };
-        Ok((cache.map_err(Error::Usage)?, window))
+        Error::unless(limit.is_some() || !self.stop, "stop", "used with --limit")?;
+        let program = Program { words: self.program.clone(), output_aside: self.output_aside };
+        has_program.then(|| capture.of(program, self.stop)).transpose()
     }
+}
 
-    pub(crate) fn start(&self) -> Result<Recording, Error> {
-        let (cache, window) = self.check()?;
-        Ok(Recording::start(&self.program(), cache, window)?)
+impl Capture {
+    /// Checks the options. With `stop`, the program is ended at any limit.
+    pub(crate) fn of(self, program: Program, stop: bool) -> Result<Take, Error> {
+        let Self { cache, ways, skip, limit } = self;
+        Error::unless(limit != Some(0), "limit", "at least 1")?;
+        let cache = Cache::new(cache.unwrap_or(DEFAULT_CACHE).0, ways.unwrap_or(DEFAULT_WAYS));
+        let window = Window { skip: skip.unwrap_or(0), limit, stop, workers_only: false };
+        Ok(Take { program, cache: cache.map_err(Error::Usage)?, window })
+    }
+}
+
+impl Take {
+    pub fn start(&self) -> Result<Recording, Error> {
+        Ok(Recording::start(&self.program, self.cache, self.window)?)
     }
 }
 
@@ -88,7 +105,11 @@ pub struct Options {
     /// The trace, which only you may read. An ending of .zst, .gz or .xz compresses it
     #[arg(short, long, value_name = "FILE")]
     pub output: PathBuf,
-    /// The program and its cache.
+    /// The program's cache, and the part of its run that is kept.
+    #[command(flatten)]
+    #[serde(flatten)]
+    pub capture: Capture,
+    /// The program.
     #[command(flatten)]
     #[serde(flatten)]
     pub recorder: Recorder,
@@ -130,25 +151,24 @@ pub struct Recorded {
 
 /// Runs the program, and writes its trace.
 pub fn run(options: &Options) -> Result<Recorded, Error> {
-    run_if(options, |_| Ok(()))
+    let take = options.recorder.take(options.capture)?;
+    let take = take.ok_or_else(|| Error::Usage("name a program after `--`".into()))?;
+    save(&take, &options.output, |_| Ok(()))
 }
 
-/// The same, but the trace is kept only if its exit status is accepted.
-pub(crate) fn run_if(
-    options: &Options,
+/// Writes a trace, which is kept only if the program's exit status is accepted.
+pub(crate) fn save(
+    take: &Take,
+    path: &Path,
     accept: impl FnOnce(u8) -> Result<(), Error>,
 ) -> Result<Recorded, Error> {
-    if options.recorder.program.is_empty() {
-        return Err(Error::Usage("name a program after `--`".into()));
-    }
-    options.recorder.check()?;
-    let failed = Error::in_file(&options.output);
+    let (failed, words) = (Error::in_file(path), take.program.words.iter().map(Path::new));
     // Ctrl-C during the first build must find no temporary file to leave behind.
     record::prepare()?;
-    let mut output = Output::create(&options.output, options.inputs(), Access::Owner)?;
-    let mut recording = options.recorder.start()?;
+    let mut output = Output::create(path, words, Access::Owner)?;
+    let mut recording = take.start()?;
     let (mut reads, mut writes_to) = (0, Regions::default());
-    record::save(&mut output, Compression::of_name(&options.output), failed, |writer| {
+    record::save(&mut output, Compression::of_name(path), failed, |writer| {
         while let Some(events) = recording.next_batch()? {
             for event in events {
                 writer.write(&event.request).map_err(failed)?;
@@ -167,8 +187,8 @@ pub(crate) fn run_if(
     accept(exit_status)?;
     output.commit()?;
     Ok(Recorded {
-        program: options.recorder.program().name(),
-        output: options.output.display().to_string(),
+        program: take.program.name(),
+        output: path.display().to_string(),
         reads,
         writes: writes_to.stack + writes_to.heap + writes_to.file + writes_to.anonymous,
         writes_to,

@@ -50,7 +50,8 @@ pub struct Record {
 pub fn run(options: &Options) -> Result<Results, Error> {
     let sources = Source::all(&options.traces)?;
     let output = Output::create(&options.output, options.inputs(), Access::Usual)?;
-    let programs = Source::read_all(&sources, "Reading", |_, trace| Ok(Program::read(trace)?))?;
+    let programs =
+        Source::read_all(&sources, "Reading", usize::MAX, |_, trace| Ok(Program::read(trace)?))?;
     let bar = progress::bar("Training", Some((ROUNDS * programs.len()) as u64));
     let (built_in, tables) = (Tables::built_in(), train(&programs, &|| bar.inc(1))?);
     let record = |(source, program): (&Source, &Program)| {

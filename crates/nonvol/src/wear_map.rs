@@ -12,9 +12,14 @@ const MARKS: usize = 4;
 pub(crate) struct WearMap {
     trace: String,
     names: Vec<String>,
-    /// The flips of the worst line in each group.
-    rows: Vec<Vec<Option<f64>>>,
-    /// The first address in each group.
+    rows: Vec<Row>,
+}
+
+/// The written lines in groups, by address.
+#[derive(Clone, Debug)]
+pub(crate) struct Row {
+    /// The flips of the worst line in each group, and its first address.
+    worst: Vec<Option<f64>>,
     starts: Vec<u64>,
     lines: usize,
 }
@@ -24,28 +29,33 @@ impl WearMap {
         Self { trace: trace.into(), ..Self::default() }
     }
 
-    /// Adds a row from the address and flips of each written line. All rows have the same lines.
-    pub fn add(&mut self, name: String, lines: impl IntoIterator<Item = (u64, f64)>) {
-        if self.names.contains(&name) {
-            return;
-        }
+    /// The row for the address and flips of each written line.
+    pub fn row(lines: impl IntoIterator<Item = (u64, f64)>) -> Row {
         let mut lines = Vec::from_iter(lines);
         lines.sort_unstable_by_key(|&(address, _)| address);
         let groups = lines.chunks(lines.len().div_ceil(COLUMNS).max(1));
         let worst = |group: &[(u64, f64)]| group.iter().map(|line| line.1).reduce(f64::max);
-        self.names.push(name);
-        self.rows.push(groups.clone().map(worst).collect());
-        (self.starts, self.lines) = (groups.map(|group| group[0].0).collect(), lines.len());
+        let starts = groups.clone().map(|group| group[0].0).collect();
+        Row { worst: groups.map(worst).collect(), starts, lines: lines.len() }
+    }
+
+    /// Adds a row, unless there is one of its name. All rows have the same lines.
+    pub fn add(&mut self, name: String, row: Row) {
+        if !self.names.contains(&name) {
+            self.names.push(name);
+            self.rows.push(row);
+        }
     }
 
     /// The heat map of a trace, if it has one. `unit` says what its numbers count.
     pub fn plot_of(maps: &[Self], trace: &str, unit: &str) -> Option<Plot> {
-        maps.iter().find(|map| map.trace == trace).map(|map| map.plot(unit))
+        maps.iter().find(|map| map.trace == trace)?.plot(unit)
     }
 
-    fn plot(&self, unit: &str) -> Plot {
-        let addresses = self.starts.iter().map(|address| format!("{address:#x}")).enumerate();
-        let marks = addresses.step_by(self.starts.len().div_ceil(MARKS).max(1));
+    fn plot(&self, unit: &str) -> Option<Plot> {
+        let Row { starts, lines, .. } = self.rows.first()?;
+        let addresses = starts.iter().map(|address| format!("{address:#x}")).enumerate();
+        let marks = addresses.step_by(starts.len().div_ceil(MARKS).max(1));
         let axes = [
             Axis::marked("written lines, by address", marks),
             Axis::marked("", self.names.iter().cloned().enumerate()),
@@ -53,11 +63,12 @@ impl WearMap {
         let caption = format!(
             "{} lines are written. Each column shows the most worn of {} of them, before any \
              levelling. Grey is no wear.",
-            number::count(self.lines as u64),
-            number::count(self.lines.div_ceil(COLUMNS) as u64),
+            number::count(*lines as u64),
+            number::count(lines.div_ceil(COLUMNS) as u64),
         );
-        Plot::heat(format!("{}: wear", self.trace), axes, Axis::log(unit), self.rows.clone())
-            .caption(caption)
+        let rows = self.rows.iter().map(|row| row.worst.clone()).collect();
+        let colours = Axis::log(unit).spelt(number::brief);
+        Some(Plot::heat(format!("{}: wear", self.trace), axes, colours, rows).caption(caption))
     }
 }
 
@@ -68,9 +79,8 @@ mod tests {
     #[test]
     fn one_hot_line_survives_binning_in_its_place() {
         let flips = |line: u64| if line == 5000 { 900.0 } else { 1.0 };
-        let mut map = WearMap::default();
-        map.add("dcw".into(), (0..9600).rev().map(|line| (64 * line, flips(line))));
-        assert_eq!((map.rows[0].len(), map.starts[50]), (COLUMNS, 64 * 5000));
-        assert_eq!(map.rows[0][49..52], [Some(1.0), Some(900.0), Some(1.0)]);
+        let row = WearMap::row((0..9600).rev().map(|line| (64 * line, flips(line))));
+        assert_eq!((row.worst.len(), row.starts[50]), (COLUMNS, 64 * 5000));
+        assert_eq!(row.worst[49..52], [Some(1.0), Some(900.0), Some(1.0)]);
     }
 }

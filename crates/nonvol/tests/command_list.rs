@@ -5,6 +5,7 @@ mod program;
 use nonvol::{Error, commands};
 use program::Folder;
 use serde_json::{Value, json};
+use std::assert_matches;
 
 fn run(command: &str, options: Value) -> Result<Value, Error> {
     Ok(commands::named(command)?.job(options.as_object().unwrap())?.run(None)?.value())
@@ -50,7 +51,7 @@ fn wrong_options_are_named() {
         ("trace synth", json!({"pattern": "saw", "output": "x"}), "possible values: uniform"),
     ] {
         let error = run(command, options).unwrap_err();
-        assert!(matches!(&error, Error::Usage(text) if text.contains(message)), "{error}");
+        assert_matches!(&error, Error::Usage(text) if text.contains(message));
     }
     let error = run("trace info", json!({"trace": "--missing"})).unwrap_err();
     assert!(error.to_string().starts_with("--missing: No such file"), "{error}");

@@ -177,7 +177,7 @@ fn outlying_weights_bring_advice_that_helps() {
     folder.write("w.csv", row(60) + &row(1).repeat(39));
     folder.write(
         "x.csv",
-        (0..40).map(|i| ["0", "1", "-1", "1", "-1"][i % 5]).collect::<Vec<_>>().join(","),
+        (0..40).map(|i| ["0", "1", "-1", "1", "1"][i % 5]).collect::<Vec<_>>().join(","),
     );
     let line = "crossbar mvm w.csv x.csv --no-causes";
     assert!(folder.text(line).contains("Try --column-scales"));

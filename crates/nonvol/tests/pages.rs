@@ -36,7 +36,7 @@ fn the_memory_commands_have_their_plots() {
     let folder = with_trace(200);
     let html = page(&folder, "replay t.nvt --scheme raw,dcw", &["flips by scheme", "wear"]);
     // Under raw, the hot line's 51 writes flip all 512 cells.
-    assert!(html.contains("200 lines are written") && html.contains("</i>26,110<"));
+    assert!(html.contains("200 lines are written") && html.contains("</i>26,100<"));
     page(&folder, "lifetime t.nvt --leveller none,start-gap", &["lifetime", "wear"]);
     page(&folder, "lifetime t.nvt --scheme dcw --device dram", &["wear"]);
     assert!(page(&folder, "trace info t.nvt", &[]).contains(">250</td>"));

@@ -136,6 +136,7 @@ fn what_cannot_be_recorded_is_refused() {
         folder.refuses("record -o t.nvt -- no-such-thing", 1, "no-such-thing: no such program");
         folder.refuses("record -o t.nvt -- ./notes", 1, "not a program that you may run");
         folder.refuses("record -o notes -- cat notes", 2, "would be overwritten");
+        folder.refuses("replay --wear notes -- cat notes", 2, "would be overwritten");
         folder.refuses("lifetime -- no-such-thing", 1, "no such program");
     }
 }
@@ -145,7 +146,7 @@ fn the_recorders_options_stand_among_a_commands_own_keys() {
     let parse = serde_json::from_str::<nonvol::replay::Options>;
     let options = parse(r#"{"program": ["ls", "-l"], "cache": "32KiB", "verify": true}"#).unwrap();
     assert_eq!(options.recorder.program, ["ls", "-l"]);
-    assert_eq!(options.recorder.cache, Some(nonvol::Bytes(32 << 10)));
+    assert_eq!(options.capture.cache, Some(nonvol::Bytes(32 << 10)));
     assert!(parse(r#"{"cach": "32KiB"}"#).unwrap_err().to_string().contains("unknown field"));
 }
 

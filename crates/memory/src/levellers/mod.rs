@@ -167,6 +167,16 @@ pub enum Leveller {
     Pages(Box<dyn Swapper>),
 }
 
+impl Leveller {
+    /// The bytes of its state in a memory of this many frames.
+    pub(crate) fn bytes(&self, frames: u32) -> u64 {
+        match self {
+            Self::Lines(sweep) => sweep.bytes(),
+            Self::Pages(swapper) => swapper.bytes_per_frame() * u64::from(frames),
+        }
+    }
+}
+
 /// A leveller under its name.
 #[derive(Clone, Copy, Debug)]
 pub struct Named {

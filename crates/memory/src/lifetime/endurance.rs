@@ -5,14 +5,21 @@ use rand::{RngExt, distr::Open01};
 
 /// Independent lognormal endurances, drawn on demand from a seed.
 pub(super) struct Endurance {
-    /// The mean and standard deviation of the logarithm.
-    mu: f64,
-    sigma: f64,
+    /// The endurance at each step from [`LEAST`] to [`MOST`].
+    steps: Vec<f64>,
     cells: usize,
     seed: u64,
     /// The least endurance in a slot, by the [`rarity`] of its first draw.
     floors: [f64; RARITIES],
 }
+
+/// The range of the exponential values that endurances come from. No draw gives less, and none
+/// that gives more has a quantile below 1.
+const LEAST: f64 = 1.0 / (1u128 << 64) as f64;
+const MOST: f64 = 64.0;
+/// The low bits of a value, which place it between two steps. That leaves 32 steps for each power
+/// of two, between which a line is right to about one part in 10⁵.
+const FINE_BITS: u32 = 47;
 
 /// One more than the highest [`rarity`].
 pub(super) const RARITIES: usize = 54;
@@ -28,13 +35,13 @@ impl Endurance {
     /// `variation` is the standard deviation over the mean, and `cells` the cells in a slot.
     pub fn new(mean: f64, variation: f64, cells: usize, seed: u64) -> Self {
         let variance = variation.powi(2).ln_1p();
-        let bare = Self {
-            mu: mean.ln() - variance / 2.0,
-            sigma: variance.sqrt(),
-            cells,
-            seed,
-            floors: [0.0; RARITIES],
+        let (mu, sigma) = (mean.ln() - variance / 2.0, variance.sqrt());
+        let step = |step: u64| {
+            let quantile = -(-f64::from_bits(step << FINE_BITS)).exp_m1();
+            (mu + sigma * distrs::Normal::ppf(quantile, 0.0, 1.0).min(9.0)).exp()
         };
+        let steps = (LEAST.to_bits() >> FINE_BITS..(MOST.to_bits() >> FINE_BITS) + 2).map(step);
+        let bare = Self { steps: steps.collect(), cells, seed, floors: [0.0; RARITIES] };
         Self {
             floors: std::array::from_fn(|k| bare.at(0.5f64.powi(k as i32) / cells as f64)),
             ..bare
@@ -42,9 +49,14 @@ impl Endurance {
     }
 
     /// The endurance whose quantile is that of a value of the standard exponential distribution.
+    #[inline(always)]
     fn at(&self, exponential: f64) -> f64 {
-        let score = distrs::Normal::ppf(-(-exponential).exp_m1(), 0.0, 1.0).min(9.0);
-        (self.mu + self.sigma * score).exp().round().max(1.0)
+        let place = exponential.clamp(LEAST, MOST).to_bits() - LEAST.to_bits();
+        let (step, fine) = ((place >> FINE_BITS) as usize, (place % (1 << FINE_BITS)) as i64);
+        let (low, high) = (self.steps[step], self.steps[step + 1]);
+        let flips = low + (high - low) * (fine as f64 / (1u64 << FINE_BITS) as f64);
+        // `round` would be a call.
+        ((flips + 0.5) as i64).max(1) as f64
     }
 
     /// No cell of the slot is weaker than this.
@@ -64,22 +76,19 @@ impl Endurance {
 
     /// A slot's cells and their endurances, weakest first. Failure is decided by the first few, so
     /// the rest are seldom drawn.
+    #[inline(always)]
     pub fn weakest_first(&self, slot: u32) -> impl Iterator<Item = (usize, f64)> {
         self.ranked(slot).map(|(cell, exponential)| (cell, self.at(exponential)))
     }
 
     /// Whether more than `spares` of a slot's cells are worn out by these flips.
     pub fn is_exceeded(&self, slot: u32, flips: &[f32], spares: usize) -> bool {
-        // No cell still to come is weaker than `reached`, so most need no endurance worked out.
-        let (mut worn, mut reached) = (0, 0.0);
-        for (step, (cell, exponential)) in self.ranked(slot).enumerate() {
-            let takes_stock = step % 16 == 0;
-            if takes_stock || flips[cell] >= reached {
-                reached = self.at(exponential) as f32;
-                worn += usize::from(flips[cell] >= reached);
-            }
-            let in_danger = || flips.iter().filter(|&&flips| flips >= reached).count();
-            if worn > spares || takes_stock && worn + in_danger() <= spares {
+        let mut worn = 0;
+        for (step, (cell, endurance)) in self.weakest_first(slot).enumerate() {
+            worn += usize::from(flips[cell] >= endurance as f32);
+            // No cell still to come is weaker than this one.
+            let in_danger = || flips.iter().filter(|&&flips| flips >= endurance as f32).count();
+            if worn > spares || step % 16 == 0 && worn + in_danger() <= spares {
                 break;
             }
         }
@@ -90,6 +99,7 @@ impl Endurance {
     ///
     /// The gaps between the sorted values of n exponential variables are exponential themselves,
     /// with rates n, n − 1, … (Rényi). Each sum of gaps gives the quantile of the next cell.
+    #[inline(always)]
     fn ranked(&self, slot: u32) -> impl Iterator<Item = (usize, f64)> {
         let mut rng = stream(self.seed, Purpose::Endurance, slot.into());
         let (mut exponential, mut drawn) = (0.0f64, [0u64; 17]);
@@ -133,6 +143,17 @@ mod tests {
         // Three standard deviations below the logarithm's mean is 0.4635, and 0.135 % lie under it.
         let weak = all.iter().filter(|&&flips| flips < 0.4635).count() as f64 / all.len() as f64;
         assert!((weak / 0.00135 - 1.0).abs() < 0.12, "{weak}");
+    }
+
+    #[test]
+    fn the_steps_follow_the_quantile_function() {
+        let (endurance, sigma) = (Endurance::new(1e12, 0.25, 512, 0), 1.0625f64.ln().sqrt());
+        for score in (-600..300).map(|hundredths| f64::from(hundredths) / 100.0) {
+            let exponential = -(-distrs::Normal::cdf(score, 0.0, 1.0)).ln_1p();
+            let expected = 1e12 * (sigma * score - sigma * sigma / 2.0).exp();
+            let error = endurance.at(exponential) / expected - 1.0;
+            assert!(error.abs() < 3e-5, "{error} at {score}");
+        }
     }
 
     #[test]

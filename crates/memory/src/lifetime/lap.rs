@@ -40,7 +40,7 @@ impl Lap {
         let (name, has_data) = (trace.name().to_owned(), trace.format().has_data);
         let watch = model.filter(|_| has_data).map_or(Watch::Pages, Watch::Classes);
         let mut controller = Controller::new(watch, 0);
-        let (mut stores, mut classified) = (Spool::new()?, Spool::new()?);
+        let (mut stores, mut classified) = (Spool::default(), Spool::default());
         let (mut restores, mut line_writes, mut epochs) = (Vec::new(), Vec::new(), Vec::new());
         controller.run(trace, |batch| {
             let (old, new): (Vec<Store>, Vec<Store>) =
@@ -82,6 +82,11 @@ impl Lap {
         })
     }
 
+    /// The lines that the program writes. A [`Study`](super::Study) takes up to 1 KB for each.
+    pub fn lines(&self) -> usize {
+        self.line_writes.len()
+    }
+
     /// `what` names the scheme or leveller that needs them.
     pub(super) fn require_classes(&self, what: &str) -> Result<(), Error> {
         match (self.has_data, self.epochs.is_empty()) {
@@ -118,12 +123,7 @@ impl Lap {
     /// The pages classified at the latest end of an epoch, with their classes.
     pub(super) fn forecast(&self, time: u64, classes: Classes) -> io::Result<Vec<(u32, Class)>> {
         let latest = self.epochs[..self.epochs_ended(time)].last().or(self.epochs.last());
-        let (mut forecast, mut buffer) = (Vec::new(), Vec::new());
-        let mut pieces =
-            self.classified.pieces(latest.map_or(0..0, |(_, range)| range.clone()), &mut buffer);
-        while let Some(piece) = pieces.read()? {
-            forecast.extend(piece.iter().map(|entry| (entry.page, entry.forecast.class(classes))));
-        }
-        Ok(forecast)
+        let pages = self.classified.all(latest.map_or(0..0, |(_, range)| range.clone()))?;
+        Ok(Classified::classes(&pages, classes))
     }
 }

@@ -15,6 +15,7 @@ mod tally;
 
 pub use budget::Split;
 pub use lap::Lap;
+pub(crate) use stuck::masks;
 
 use crate::levellers::{self, Layout, Leveller};
 use crate::replay::Contender;
@@ -110,13 +111,7 @@ impl<'a> Study<'a> {
 
     /// The fast estimate. A life so short that rates would misjudge it is simulated instead.
     pub fn estimate(&self, design: &Design) -> Result<Life, Error> {
-        let mut short = f64::from(1 << 20).max(16.0 * self.lap.len as f64);
-        let layout = self.layout(design)?;
-        // Until a slot has had a few stays, its wear depends on classes, which the estimate for
-        // such a leveller leaves out. Masking has been seen to make that a fifth of the life.
-        if design.leveller.counts_flips && stuck::masks(self.profile.scheme()) {
-            short = short.max((256.0 * f64::from(layout.lines())).min(1e7));
-        }
+        let (short, layout) = (estimate::shortest(self, design)?, self.layout(design)?);
         let fate = estimate::fate(self, design)?;
         match fate.time {
             Some(time) if time < short && layout.frames <= MAX_EXACT_FRAMES => {
@@ -148,11 +143,8 @@ impl<'a> Study<'a> {
     /// The time of failure counts every write of the laps, and so the restoring ones too.
     fn life(&self, design: &Design, fate: Fate, exact: bool) -> Result<Life, Error> {
         let (len, writes) = (self.lap.len as f64, self.lap.writes as f64);
-        let frames = u64::from(self.layout(design)?.frames);
-        let leveller_bytes = match self.leveller(design)? {
-            Leveller::Lines(sweep) => sweep.bytes(),
-            Leveller::Pages(swapper) => swapper.bytes_per_frame() * frames,
-        };
+        let frames = self.layout(design)?.frames;
+        let leveller_bytes = self.leveller(design)?.bytes(frames);
         let scheme = self.profile.scheme();
         let spare_cells = array::spare_cells(scheme, self.rotate) + ecp_cells(design.ecp);
         let (moves, compared) = (fate.moves * len, f64::from(u8::from(scheme.compares())));
@@ -165,7 +157,7 @@ impl<'a> Study<'a> {
             exact,
             spare_cells,
             coding_cells: scheme.spare_cells(),
-            capacity: frames * PAGE_BYTES,
+            capacity: u64::from(frames) * PAGE_BYTES,
             controller_bytes: leveller_bytes + scheme.table_bytes() as u64,
             cells_a_run: [lines_sensed * (Line::BITS + spare_cells) as f64, sets, resets],
         })

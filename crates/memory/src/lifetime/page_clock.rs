@@ -30,7 +30,7 @@ impl PageIndex {
 
         let stride = (stores.len() * written.len() as u64).div_ceil(COUNTS).max(16);
         let (mut sequence, mut checkpoints, mut per_lap) =
-            (Spool::new()?, Vec::new(), vec![0; written.len()]);
+            (Spool::default(), Vec::new(), vec![0; written.len()]);
         let mut buffer = Vec::new();
         let mut pieces = stores.pieces(0..stores.len(), &mut buffer);
         while let Some(piece) = pieces.read()? {
@@ -98,7 +98,7 @@ mod tests {
 
     #[test]
     fn jumps_agree_with_counting_every_write() {
-        let (mut map, mut stores) = (AddressMap::default(), Spool::new().unwrap());
+        let (mut map, mut stores) = (AddressMap::default(), Spool::default());
         let mut pages = Vec::new();
         for write in 0..1000u64 {
             let place = map.touch(write * write % 97 * 23).unwrap();

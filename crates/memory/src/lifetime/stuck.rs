@@ -9,7 +9,7 @@ use nonvol_codec::{Cells, Line, Scheme};
 use std::array::from_fn;
 
 /// Whether a scheme can avoid any stuck cell.
-pub(super) fn masks(scheme: &dyn Scheme) -> bool {
+pub(crate) fn masks(scheme: &dyn Scheme) -> bool {
     let cells = Line::BITS + scheme.spare_cells();
     scheme.unmasked(&set_of(0..cells)) < cells
 }
@@ -17,7 +17,7 @@ pub(super) fn masks(scheme: &dyn Scheme) -> bool {
 /// Ones in these cells.
 pub(super) fn set_of(cells: impl IntoIterator<Item = usize>) -> Cells {
     let mut set = Cells::ZERO;
-    cells.into_iter().for_each(|cell| set.put(cell, 1, 1));
+    cells.into_iter().for_each(|cell| set.0[cell / 64] |= 1 << (cell % 64));
     set
 }
 
@@ -34,8 +34,8 @@ pub(super) struct Stuck {
 impl Stuck {
     /// These cells, stuck at their bits of `values`. The turn counter's follow the array's.
     pub fn new(worn: &[usize], array: &CellArray, values: &Cells) -> Self {
-        let (own, counters): (Vec<_>, Vec<_>) = worn.iter().partition(|&&at| at < array.cells());
-        Self { cells: set_of(own), values: *values, counters: counters.len() }
+        let own = worn.iter().copied().filter(|&at| at < array.cells());
+        Self { counters: worn.len() - own.clone().count(), cells: set_of(own), values: *values }
     }
 
     /// Takes all worn cells of a slot. The new ones keep the values that they have now.

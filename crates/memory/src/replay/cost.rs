@@ -76,6 +76,13 @@ impl Cost {
         self.levels = std::array::from_fn(|i| self.levels[i] + u64::from(change.levels[i]));
     }
 
+    /// Adds what the same entrant did to other lines.
+    pub(super) fn join(&mut self, other: &Self) {
+        (self.sets, self.resets) = (self.sets + other.sets, self.resets + other.resets);
+        let own = self.levels.iter_mut().chain(&mut self.line_flips);
+        own.zip(other.levels.iter().chain(&other.line_flips)).for_each(|(own, more)| *own += more);
+    }
+
     /// The cells programmed, at one bit to a cell.
     pub fn flips(&self) -> u64 {
         self.sets + self.resets

@@ -1,19 +1,37 @@
-//! One entrant's memory.
+//! One entrant's memory, or a share of it.
 
 use super::levelling::{Levelling, Step};
 use super::{Cost, Entrant, Replay, ledger::Position};
 use crate::array::{CellArray, Change, WARM, spare_cells};
 use crate::controller::{Access, Classified, Store};
+use crate::levellers::{Layout, Leveller, Named};
 use crate::timing::{Origin, Timeline, Timing};
-use crate::{Error, PAGE_LINES, address_map::AddressMap, levellers::Layout};
+use crate::{Error, PAGE_LINES, address_map::AddressMap};
 use nonvol_codec::{Hint, Line, vectorised};
 use nonvol_trace::Reader;
 
 /// The id of a line that did not decode, and the write after which it did not.
 type Fault = (u32, u64);
 
+/// The lines that a lane stores: every `of`th run of 64 ids, from run `number`. Lines that stay
+/// where they are do not affect each other, so several lanes can share an entrant's.
+#[derive(Clone, Copy)]
+pub(super) struct Share {
+    pub number: u32,
+    /// A power of two.
+    pub of: u32,
+}
+
+impl Share {
+    #[inline(always)]
+    pub fn holds(self, line: u32) -> bool {
+        (line / PAGE_LINES as u32) & (self.of - 1) == self.number
+    }
+}
+
 pub(super) struct Lane<'a> {
     replay: &'a Replay<'a>,
+    pub share: Share,
     entrant: Entrant,
     array: CellArray,
     levelling: Option<Levelling>,
@@ -30,6 +48,7 @@ impl<'a> Lane<'a> {
     pub fn new(
         replay: &'a Replay<'a>,
         entrant: Entrant,
+        share: Share,
         timing: Option<&Timing>,
         trace: &Reader,
     ) -> Self {
@@ -39,6 +58,7 @@ impl<'a> Lane<'a> {
         Self {
             replay,
             entrant,
+            share,
             timelines: timing
                 .map_or(Vec::new(), |timing| Timeline::all(timing, &*array.scheme, trace)),
             keeps_addresses: timing.is_some_and(|timing| timing.config.is_some()),
@@ -49,19 +69,24 @@ impl<'a> Lane<'a> {
         }
     }
 
-    /// Starts the leveller, before the first store.
-    pub fn level(&mut self, layout: Layout) -> Result<(), String> {
-        if let Some(named) = self.entrant.leveller {
-            let leveller = (named.new)(layout)
-                .map_err(|cause| format!("leveller `{}` {cause}", named.name))?;
-            self.levelling = Some(Levelling::new(leveller, layout));
-        }
-        Ok(())
+    /// Makes the entrant's leveller, if it has one.
+    pub fn leveller(&self, layout: Layout) -> Result<Option<Leveller>, String> {
+        let new = |named: Named| {
+            (named.new)(layout).map_err(|cause| format!("leveller `{}` {cause}", named.name))
+        };
+        self.entrant.leveller.map(new).transpose()
+    }
+
+    /// Starts that leveller, before the first store.
+    pub fn level(&mut self, leveller: Leveller, layout: Layout) {
+        self.cost.leveller_bytes = leveller.bytes(layout.frames);
+        self.levelling = Some(Levelling::new(leveller, layout));
     }
 
     /// Whether it is worth a thread of its own.
     pub fn is_heavy(&self) -> bool {
-        self.entrant.uses_classes() || self.entrant.leveller.is_some() || !self.timelines.is_empty()
+        let is_placed = self.entrant.leveller.is_some() || !self.timelines.is_empty();
+        self.entrant.uses_classes() || is_placed || self.share.of > 1
     }
 
     /// Makes the stores, and with timing the accesses that they belong to.
@@ -82,6 +107,12 @@ impl<'a> Lane<'a> {
                         .warm(stores[at..].iter().take(WARM).map(|store| store.line as usize));
                 }
                 let is_write = store.role != Store::PRELOAD;
+                if !self.share.holds(store.line) {
+                    if is_write {
+                        store.teach(&mut *self.array.scheme, classes);
+                    }
+                    continue;
+                }
                 let (entry, writes) = match &mut self.levelling {
                     None => (store.line as usize, position.line_writes),
                     Some(levelling) => {
@@ -214,7 +245,6 @@ impl<'a> Lane<'a> {
         Some(Cost {
             spare_cells: spare_cells(scheme, self.replay.rotate),
             table_bytes: scheme.table_bytes(),
-            leveller_bytes: self.levelling.map_or(0, |levelling| levelling.bytes()),
             logic: scheme.logic(),
             lines_read: reads + moves,
             lines_written: writes + moves,

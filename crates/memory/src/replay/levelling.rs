@@ -122,16 +122,8 @@ impl Levelling {
     /// Takes the classes predicted at the end of an epoch, and gives the step that is then due.
     pub fn end_epoch(&mut self, pages: &[Classified], classes: Classes) -> Option<Step> {
         let Mover::Pages(paging) = &mut self.mover else { return None };
-        paging.forecast = pages.iter().map(|it| (it.page, it.forecast.class(classes))).collect();
+        paging.forecast = Classified::classes(pages, classes);
         matches!(paging.swapper.timer(), Timer::Epochs)
             .then(|| Step { line: None, frames: paging.tick() })
-    }
-
-    /// The bytes of the leveller's state.
-    pub fn bytes(&self) -> u64 {
-        match &self.mover {
-            Mover::Lines { sweep, .. } => sweep.bytes(),
-            Mover::Pages(it) => it.swapper.bytes_per_frame() * u64::from(it.frames.count()),
-        }
     }
 }

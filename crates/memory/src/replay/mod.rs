@@ -5,21 +5,19 @@ mod cost;
 mod lane;
 mod ledger;
 mod levelling;
+mod race;
 mod tape;
 
 pub use cost::{Cost, Energies};
 
-use crate::controller::{Access, Controller, Store, Watch};
+use crate::controller::{Controller, Watch};
 use crate::levellers::{self, Layout};
 use crate::workload::{Classes, Model};
-use crate::{Error, PAGE_BYTES, address_map::AddressMap, timing::Timing};
-use aliasing::Touched;
-use lane::Lane;
-use ledger::Ledger;
+use crate::{Error, PAGE_BYTES, timing::Timing};
 use nonvol_codec::Scheme;
 use nonvol_codec::schemes::{Named, Settings};
 use nonvol_trace::Reader;
-use rayon::prelude::*;
+use race::Race;
 use tape::{Tape, Track};
 
 /// A scheme, and the classes that it is given if it uses any.
@@ -143,125 +141,25 @@ impl Replay<'_> {
 
         // A leveller must know the footprint from the start, and an epoch may hold any number of
         // reads. Either way, the trace is first put on tape.
-        let mut tape =
-            (levels || classifies && self.timing.is_some()).then(Tape::new).transpose()?;
+        let mut tape = (levels || classifies && self.timing.is_some()).then(Tape::default);
         controller.run(trace, |batch| match &mut tape {
             Some(tape) => Ok(tape.record(&batch)?),
             None => race.play(batch.stores, batch.accesses, batch.map),
         })?;
         let map = &controller.map;
         let layout = Layout::holding(map.pages(), self.capacity, self.interval, self.seed);
-        let layout = layout.map_err(|cause| Error::unsuitable(&race.trace, cause))?;
+        let layout = layout.map_err(|cause| Error::unsuitable(trace.name(), cause))?;
         if let Some(tape) = tape {
-            for lane in &mut race.lanes {
-                lane.level(layout).map_err(|cause| Error::unsuitable(&race.trace, cause))?;
-            }
+            race.level(layout).map_err(|cause| Error::unsuitable(trace.name(), cause))?;
             tape.play(|track| match track {
                 Track::Requests(stores, accesses) => race.play(stores, accesses, map),
                 Track::Forecasts(pages) => {
-                    race.lanes.par_iter_mut().for_each(|lane| lane.end_epoch(pages, map));
+                    race.end_epoch(pages, map);
                     Ok(())
                 }
             })?;
         }
         let capacity = is_sized.then_some(u64::from(layout.frames) * PAGE_BYTES);
         race.finish(map, controller.reads, capacity)
-    }
-}
-
-/// The lanes of all entrants, and what they share.
-struct Race<'a> {
-    replay: &'a Replay<'a>,
-    trace: String,
-    lanes: Vec<Lane<'a>>,
-    /// For each lane, the one whose timelines serve it.
-    timed_by: Vec<usize>,
-    ledger: Ledger,
-    touched: Touched,
-}
-
-impl<'a> Race<'a> {
-    fn new(replay: &'a Replay<'a>, trace: &Reader, entrants: &[Entrant]) -> Result<Self, Error> {
-        let (name, has_data) = (trace.name(), trace.format().has_data);
-        // A config's times do not depend on the scheme.
-        let is_fixed = replay.timing.is_some_and(|timing| timing.config.is_some());
-        let moves =
-            |it: &Entrant| it.leveller.map(|leveller| (leveller.name, it.contender.classes));
-        let (mut lanes, mut timed_by) = (Vec::new(), Vec::new());
-        for (at, entrant) in entrants.iter().enumerate() {
-            entrant.contender.admit(name, has_data)?;
-            if let Some(leveller) = entrant.leveller.filter(|it| it.needs_classes && !has_data) {
-                return Err(Error::no_data(name, &format!("leveller `{}`", leveller.name)));
-            }
-            let shares = is_fixed && !entrant.leveller.is_some_and(|it| it.counts_flips);
-            let alike = entrants.iter().position(|other| shares && moves(other) == moves(entrant));
-            timed_by.push(alike.unwrap_or(at));
-            lanes.push(Lane::new(
-                replay,
-                *entrant,
-                replay.timing.filter(|_| timed_by[at] == at),
-                trace,
-            ));
-        }
-        let (ledger, touched) = Default::default();
-        Ok(Self { replay, trace: name.into(), lanes, timed_by, ledger, touched })
-    }
-
-    fn play(
-        &mut self,
-        stores: &[Store],
-        accesses: &[Access],
-        map: &AddressMap,
-    ) -> Result<(), Error> {
-        self.ledger.enter(self.replay, stores, map.places().len());
-        if self.replay.timing.is_some_and(|timing| timing.config.is_some()) {
-            self.touched.enter(accesses, map);
-        }
-        // Two schemes keep up with the thread that decompresses, and sharing them out would only
-        // take its core.
-        let is_light = self.lanes.len() <= 2 && !self.lanes.iter().any(Lane::is_heavy);
-        let lanes = self.lanes.par_iter_mut().with_min_len(1 + usize::from(is_light));
-        let play = |lane: &mut Lane| {
-            let fault = lane.play(stores, &self.ledger.positions, accesses, map).err()?;
-            Some(lane.corrupt(&self.trace, map, fault))
-        };
-        lanes.find_map_first(play).map_or(Ok(()), Err)
-    }
-
-    fn finish(self, map: &AddressMap, reads: u64, capacity: Option<u64>) -> Result<Outcome, Error> {
-        let Self { replay, trace, lanes, ledger, .. } = self;
-        let stale = lanes.par_iter().find_map_first(|lane| {
-            let mut lines = (0..).zip(&ledger.image);
-            let (line, _) = lines.find(|&(line, data)| lane.read(line, map) != *data)?;
-            Some(lane.corrupt(&trace, map, (line, ledger.writes)))
-        });
-        stale.map_or(Ok(()), Err)?;
-        if replay.warmup > 0 && replay.warmup >= ledger.writes {
-            let cause = format!(
-                "a warm-up of {} writes leaves none of the trace's {}",
-                replay.warmup, ledger.writes
-            );
-            return Err(Error::unsuitable(&trace, cause));
-        }
-
-        let (writes, mut costs) = (ledger.writes - replay.warmup, Vec::<Cost>::new());
-        for (lane, timed_by) in lanes.into_iter().zip(self.timed_by) {
-            let too_late = || Error::unsuitable(&trace, "the trace's clock passes 2^56 bus cycles");
-            let mut cost = lane.finish(reads, writes).ok_or_else(too_late)?;
-            if let Some(earlier) = costs.get(timed_by) {
-                cost.timed = earlier.timed.clone();
-            }
-            costs.push(cost);
-        }
-        let configured = replay.timing.and_then(|timing| Some(timing.config.as_ref()?.capacity()));
-        let addresses = map.places().iter().map(|&place| map.address(place));
-        Ok(Outcome {
-            reads,
-            writes,
-            capacity: configured.or(capacity),
-            aliased_lines: configured.map(|capacity| self.touched.aliased(map, capacity)),
-            costs,
-            lines: addresses.zip(ledger.counted).collect(),
-        })
     }
 }

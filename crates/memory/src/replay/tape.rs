@@ -1,9 +1,8 @@
-//! A trace's batches in temporary files, to be played once all of it has been seen.
+//! A trace's batches on spools, to be played once all of it has been seen.
 
 use crate::controller::{Access, Batch, Classified, Store};
 use crate::{Error, spool::Spool};
-use bytemuck::Pod;
-use std::{io, ops::Range};
+use std::io;
 
 pub(super) enum Track<'a> {
     /// An epoch has ended, and more stores follow.
@@ -12,6 +11,7 @@ pub(super) enum Track<'a> {
     Requests(&'a [Store], &'a [Access]),
 }
 
+#[derive(Default)]
 pub(super) struct Tape {
     classified: Spool<Classified>,
     stores: Spool<Store>,
@@ -21,11 +21,6 @@ pub(super) struct Tape {
 }
 
 impl Tape {
-    pub fn new() -> io::Result<Self> {
-        let (classified, stores) = (Spool::new()?, Spool::new()?);
-        Ok(Self { classified, stores, accesses: Spool::new()?, marks: Spool::new()? })
-    }
-
     pub fn record(&mut self, batch: &Batch) -> io::Result<()> {
         self.accesses.append(batch.accesses)?;
         if batch.stores.is_empty() {
@@ -48,9 +43,9 @@ impl Tape {
         while let Some(marks) = marks.read()? {
             for &to in marks {
                 if from[0] < to[0] {
-                    sink(Track::Forecasts(&whole(&self.classified, from[0]..to[0])?))?;
+                    sink(Track::Forecasts(&self.classified.all(from[0]..to[0])?))?;
                 }
-                let mut stores = &whole(&self.stores, from[1]..to[1])?[..];
+                let mut stores = &self.stores.all(from[1]..to[1])?[..];
                 let mut accesses = self.accesses.pieces(from[2]..to[2], &mut buffer);
                 while let Some(accesses) = accesses.read()? {
                     let made;
@@ -64,13 +59,4 @@ impl Tape {
         }
         Ok(())
     }
-}
-
-fn whole<T: Pod>(spool: &Spool<T>, range: Range<u64>) -> io::Result<Vec<T>> {
-    let (mut items, mut buffer) = (Vec::new(), Vec::new());
-    let mut pieces = spool.pieces(range, &mut buffer);
-    while let Some(piece) = pieces.read()? {
-        items.extend_from_slice(piece);
-    }
-    Ok(items)
 }

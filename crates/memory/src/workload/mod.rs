@@ -6,13 +6,15 @@
 mod features;
 mod model;
 mod residence;
+mod sampler;
 mod scoring;
 mod training;
 mod trend;
 
-pub use features::{FEATURES, Sampling};
-pub(crate) use features::{Sample, Sampler};
+pub use features::FEATURES;
 pub use model::Model;
+pub use sampler::Sampling;
+pub(crate) use sampler::{Sample, Sampler};
 pub use scoring::{PagePrediction, Scores};
 pub use training::Examples;
 

@@ -3,7 +3,8 @@
 //! The same statistics lead to different futures in different programs, and a stored model cannot
 //! know which program it faces. Two running regressions tell it.
 
-use super::features::{FEATURES, MEAN_ENERGY, STATISTICS, Sample};
+use super::Sample;
+use super::features::{FEATURES, MEAN_ENERGY, STATISTICS};
 use nonvol_codec::vectorised;
 
 /// The statistics and a constant.

@@ -93,7 +93,7 @@ pub fn run(options: &Options) -> Result<Results, Error> {
     let gather = |source: Source, trace: &mut _| {
         Ok(Examples::gather(trace, source.short_name(), sampling, seed)?)
     };
-    let examples = Source::read_all(&sources, "Reading", gather)?;
+    let examples = Source::read_all(&sources, "Reading", usize::MAX, gather)?;
     let bar = progress::bar("Training", Some((whales * (rounds + 1)) as u64));
     let training = Training { hidden, ridge, pod: Pod { whales, rounds }, seed };
     let (model, scores) = Examples::train(&examples, &training, &|| bar.inc(1))

@@ -6,15 +6,19 @@ pub mod record;
 pub mod run;
 
 use crate::{Error, cli, names};
+use clap::Arg;
 use nonvol_iomt::{programs, programs::Named, wfdb::Record};
 use serde::Deserialize;
-use std::ffi::OsString;
 use std::path::{Path, PathBuf};
+use std::{ffi::OsString, fmt::Display};
 
-/// What the programs run on.
+/// Some programs, and what they run on.
 #[derive(Clone, Debug, Default, clap::Args, Deserialize)]
 #[serde(default, deny_unknown_fields)]
-pub struct Signals {
+pub struct Work {
+    /// Programs from `iomt list` [default: all]
+    #[arg(value_name = "NAME", value_delimiter = ',')]
+    pub names: Vec<String>,
     /// A WFDB record, such as mitdb/100 [default: generated signals]
     #[arg(long, alias = "record", value_name = "RECORD")]
     pub wfdb: Option<PathBuf>,
@@ -23,9 +27,41 @@ pub struct Signals {
     pub seed: u64,
 }
 
-impl Signals {
-    /// The programs with these names. No name, or `all`, means all that can take the record.
-    fn programs(&self, names: &[String]) -> Result<Vec<Named>, Error> {
+/// How long and how hard each program works. Each command has its own defaults.
+#[derive(Clone, Copy, Debug, Default, clap::Args, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Pace {
+    /// Run each again, with the next seed, until this many seconds have passed
+    #[arg(long, value_name = "SECONDS")]
+    pub duration: Option<f64>,
+    /// The share of that time spent working. The rest is sleep, as on a battery
+    #[arg(long, value_name = "SHARE")]
+    pub duty: Option<f64>,
+}
+
+impl Pace {
+    /// The duration and the duty, with these in place of any that is not given.
+    fn or(self, (duration, duty): (f64, f64)) -> Result<(f64, f64), Error> {
+        let (duration, duty) = (self.duration.unwrap_or(duration), self.duty.unwrap_or(duty));
+        Error::unless((0.0..=1e9).contains(&duration), "duration", "from 0 to 1e9")?;
+        Error::unless((0.001..=1.0).contains(&duty), "duty", "from 0.001 to 1")?;
+        Ok((duration, duty))
+    }
+}
+
+/// Gives the help of an option another default.
+fn defaulting(value: impl Display) -> impl FnOnce(Arg) -> Arg {
+    move |option| {
+        let help = option.get_help().map(ToString::to_string).unwrap_or_default();
+        let help = help.split_once(" [default").map_or(&*help, |(text, _)| text);
+        option.help(format!("{help} [default: {value}]"))
+    }
+}
+
+impl Work {
+    /// The programs. No name, or `all`, means all that can take the record.
+    fn programs(&self) -> Result<Vec<Named>, Error> {
+        let names = &self.names;
         let mut chosen =
             names::choose("program", &names::or(names, "all"), programs::ALL, |p| p.name)?;
         let is_unfit = |program: &Named| self.wfdb.is_some() && program.takes.is_none();
@@ -51,7 +87,7 @@ impl Signals {
         self.wfdb.as_deref().map(Record::files).unwrap_or_default()
     }
 
-    /// The words that run a program on these signals in a process of its own.
+    /// The words that run a program on this input in a process of its own.
     fn command_line(&self, nonvol: Option<&Path>, program: &Named) -> Result<Vec<OsString>, Error> {
         let mut words = match (nonvol, cli::LAUNCHER.get()) {
             (Some(path), _) => vec![path.into()],

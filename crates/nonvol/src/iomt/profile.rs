@@ -1,32 +1,28 @@
 //! `nonvol iomt profile`: the process counters of the programs, labelled together.
 
-use super::{Signals, succeeded};
+use super::{Pace, Work, defaulting, succeeded};
 use crate::profile::{self, Results, Sampling};
 use crate::{Command, Error, progress};
 use nonvol_trace::record::Program;
 use serde::Deserialize;
 use std::path::{Path, PathBuf};
 
-const DEFAULT_DURATION: f64 = 3.0;
-const DEFAULT_DUTY: f64 = 0.5;
+/// The usual duration and duty.
+const PACE: (f64, f64) = (3.0, 0.5);
 
 /// The options of `nonvol iomt profile`.
 #[derive(Clone, Debug, Default, clap::Args, Deserialize)]
 #[serde(default, deny_unknown_fields)]
+#[command(mut_arg("duration", defaulting(PACE.0)), mut_arg("duty", defaulting(PACE.1)))]
 pub struct Options {
-    /// Programs from `iomt list` [default: all]
-    #[arg(value_name = "NAME", value_delimiter = ',')]
-    pub names: Vec<String>,
-    /// What they run on.
+    /// The programs, and what they run on.
     #[command(flatten)]
     #[serde(flatten)]
-    pub signals: Signals,
-    /// How long each program is run, again and again [default: 3]
-    #[arg(long, value_name = "SECONDS")]
-    pub duration: Option<f64>,
-    /// The share of that time spent working. The rest is sleep, as on a battery [default: 0.5]
-    #[arg(long, value_name = "SHARE")]
-    pub duty: Option<f64>,
+    pub work: Work,
+    /// How long and how hard they work.
+    #[command(flatten)]
+    #[serde(flatten)]
+    pub pace: Pace,
     /// How rows are taken, priced and saved.
     #[command(flatten)]
     #[serde(flatten)]
@@ -38,15 +34,13 @@ pub struct Options {
 
 /// Profiles each program in turn.
 pub fn run(options: &Options) -> Result<Results, Error> {
-    let (duration, duty) =
-        (options.duration.unwrap_or(DEFAULT_DURATION), options.duty.unwrap_or(DEFAULT_DUTY));
-    super::run::check_pace(duration, duty)?;
-    let programs = options.signals.programs(&options.names)?;
-    options.signals.open()?;
-    options.sampling.gather(options.inputs(), || {
+    let ((duration, duty), programs) = (options.pace.or(PACE)?, options.work.programs()?);
+    options.work.open()?;
+    let files = options.sources();
+    options.sampling.gather(files.iter().map(PathBuf::as_path).collect(), || {
         let (bar, mut rows) = (progress::bar("Profiling", Some(programs.len() as u64)), Vec::new());
         for program in bar.wrap_iter(programs.iter()) {
-            let mut words = options.signals.command_line(options.nonvol.as_deref(), program)?;
+            let mut words = options.work.command_line(options.nonvol.as_deref(), program)?;
             words
                 .extend([format!("--duration={duration}").into(), format!("--duty={duty}").into()]);
             let (own, status) =
@@ -67,11 +61,11 @@ impl Command for Options {
     }
 
     fn inputs(&self) -> Vec<&Path> {
-        self.signals.wfdb.as_deref().into_iter().collect()
+        self.work.wfdb.as_deref().into_iter().collect()
     }
 
     fn sources(&self) -> Vec<PathBuf> {
-        self.signals.files()
+        self.work.files()
     }
 
     fn output(&self) -> Option<&Path> {

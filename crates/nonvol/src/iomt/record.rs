@@ -1,9 +1,10 @@
 //! `nonvol iomt record`: a trace of each program's work.
 
-use super::{Signals, succeeded};
-use crate::record::{self, Recorded, Recorder};
-use crate::{Bytes, Command, Error, progress};
+use super::{Work, defaulting, succeeded};
+use crate::record::{self, Capture, Recorded};
+use crate::{Bytes, Command, Error, progress, queue::side_by_side};
 use nonvol_report::{Report, Table, number};
+use nonvol_trace::record::Program;
 use serde::{Deserialize, Serialize};
 use std::path::{Path, PathBuf};
 
@@ -14,29 +15,19 @@ const DEFAULT_WAYS: u64 = 4;
 /// The options of `nonvol iomt record`.
 #[derive(Clone, Debug, Default, clap::Args, Deserialize)]
 #[serde(default, deny_unknown_fields)]
+#[command(mut_arg("cache", defaulting("32KiB")), mut_arg("ways", defaulting(DEFAULT_WAYS)))]
 pub struct Options {
-    /// Programs from `iomt list` [default: all]
-    #[arg(value_name = "NAME", value_delimiter = ',')]
-    pub names: Vec<String>,
+    /// The programs, and what they run on.
+    #[command(flatten)]
+    #[serde(flatten)]
+    pub work: Work,
     /// The folder that gets a NAME.nvt.zst for each
     #[arg(short, long, value_name = "DIR")]
     pub output: PathBuf,
-    /// What they run on.
+    /// Their cache, and the part of each run that is kept.
     #[command(flatten)]
     #[serde(flatten)]
-    pub signals: Signals,
-    /// Size of the cache in front of the memory [default: 32KiB]
-    #[arg(long, value_name = "SIZE")]
-    pub cache: Option<Bytes>,
-    /// Lines in each set of the cache [default: 4]
-    #[arg(long, value_name = "N")]
-    pub ways: Option<u64>,
-    /// Leave out this many writes at the start, and the reads among them
-    #[arg(long, value_name = "WRITES")]
-    pub skip: Option<u64>,
-    /// Record at most this many writes of each
-    #[arg(long, value_name = "WRITES")]
-    pub limit: Option<u64>,
+    pub capture: Capture,
     /// The `nonvol` binary that runs the programs, if the calling program is not it.
     #[arg(skip)]
     pub nonvol: Option<PathBuf>,
@@ -51,33 +42,29 @@ pub struct Results {
 
 /// Records each program's work, without its start-up, the making of its input or its checks.
 pub fn run(options: &Options) -> Result<Results, Error> {
-    let &Options { ref signals, cache, ways, skip, limit, .. } = options;
+    let &Options { ref work, capture, .. } = options;
+    let (cache, ways) =
+        (capture.cache.or(Some(DEFAULT_CACHE)), capture.ways.or(Some(DEFAULT_WAYS)));
     let mut plan = Vec::new();
-    for program in signals.programs(&options.names)? {
-        let recorder = Recorder {
-            program: signals.command_line(options.nonvol.as_deref(), &program)?,
-            cache: cache.or(Some(DEFAULT_CACHE)),
-            ways: ways.or(Some(DEFAULT_WAYS)),
-            skip,
-            limit,
-            stop: limit.is_some(),
-            workers_only: true,
-            ..Default::default()
-        };
-        recorder.check()?;
-        let output = options.output.join(format!("{}.nvt.zst", program.name));
-        plan.push((program, record::Options { output, recorder }));
+    for program in work.programs()? {
+        let words = work.command_line(options.nonvol.as_deref(), &program)?;
+        let mut take =
+            Capture { cache, ways, ..capture }.of(Program::new(words), capture.limit.is_some())?;
+        take.window.workers_only = true;
+        plan.push((program, take));
     }
-    signals.open()?;
+    work.open()?;
     nonvol_trace::record::prepare()?;
     std::fs::create_dir_all(&options.output).map_err(Error::in_file(&options.output))?;
 
     let bar = progress::bar("Recording", Some(plan.len() as u64));
-    let results = bar.wrap_iter(plan.iter()).map(|(program, options)| {
-        let recorded = record::run_if(options, |status| succeeded(program, status))?;
+    let results = side_by_side(&plan, usize::MAX, |(program, take)| {
+        let path = options.output.join(format!("{}.nvt.zst", program.name));
+        let recorded = record::save(take, &path, |status| succeeded(program, status))?;
+        bar.inc(1);
         Ok(Recorded { program: program.name.into(), ..recorded })
-    });
-    Ok(Results { results: results.collect::<Result<_, Error>>()? })
+    })?;
+    Ok(Results { results })
 }
 
 impl Command for Options {
@@ -89,11 +76,11 @@ impl Command for Options {
     }
 
     fn inputs(&self) -> Vec<&Path> {
-        self.signals.wfdb.as_deref().into_iter().collect()
+        self.work.wfdb.as_deref().into_iter().collect()
     }
 
     fn sources(&self) -> Vec<PathBuf> {
-        self.signals.files()
+        self.work.files()
     }
 
     fn output(&self) -> Option<&Path> {

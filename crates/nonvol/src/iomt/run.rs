@@ -1,6 +1,6 @@
 //! `nonvol iomt run`: runs programs, and checks their output.
 
-use super::Signals;
+use super::{Pace, Work, defaulting};
 use crate::{Command, Error};
 use itertools::Itertools;
 use nonvol_iomt::{Input, Measure};
@@ -9,23 +9,23 @@ use serde::{Deserialize, Serialize};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
+/// The usual duration and duty.
+const PACE: (f64, f64) = (0.0, 1.0);
+
 /// The options of `nonvol iomt run`.
 #[derive(Clone, Debug, Default, clap::Args, Deserialize)]
 #[serde(default, deny_unknown_fields)]
+#[command(mut_arg("duration", defaulting(PACE.0)), mut_arg("duty", defaulting(PACE.1)))]
+#[command(mut_arg("names", |names| names.required(true).help("Programs from `iomt list`, or all")))]
 pub struct Options {
-    /// Programs from `iomt list`, or all
-    #[arg(required = true, value_name = "NAME", value_delimiter = ',')]
-    pub names: Vec<String>,
-    /// What they run on.
+    /// The programs, and what they run on.
     #[command(flatten)]
     #[serde(flatten)]
-    pub signals: Signals,
-    /// Run each again, with the next seed, until this many seconds have passed
-    #[arg(long, value_name = "SECONDS", default_value_t)]
-    pub duration: f64,
-    /// The share of that time spent working. The rest is sleep, as on a battery [default: 1]
-    #[arg(long, value_name = "SHARE")]
-    pub duty: Option<f64>,
+    pub work: Work,
+    /// How long and how hard they work.
+    #[command(flatten)]
+    #[serde(flatten)]
+    pub pace: Pace,
     /// Print no table
     #[arg(long)]
     pub quiet: bool,
@@ -60,21 +60,15 @@ pub struct Results {
     subject: Option<String>,
 }
 
-pub(super) fn check_pace(duration: f64, duty: f64) -> Result<(), Error> {
-    Error::unless(duration >= 0.0, "duration", "at least 0")?;
-    Error::unless((0.001..=1.0).contains(&duty), "duty", "from 0.001 to 1")
-}
-
 /// Runs each program. A failed check is an error on generated signals, and a result on a record.
 pub fn run(options: &Options) -> Result<Results, Error> {
-    let (signals, duty) = (&options.signals, options.duty.unwrap_or(1.0));
-    check_pace(options.duration, duty)?;
-    let (programs, record) = (signals.programs(&options.names)?, signals.open()?);
+    let (work, (duration, duty)) = (&options.work, options.pace.or(PACE)?);
+    let (programs, record) = (work.programs()?, work.open()?);
     let mut results = Vec::new();
     for program in programs {
         let (start, mut input) =
-            (Instant::now(), Input { record: record.as_ref(), seed: signals.seed });
-        let left = || (options.duration - start.elapsed().as_secs_f64()).max(0.0);
+            (Instant::now(), Input { record: record.as_ref(), seed: work.seed });
+        let left = || (duration - start.elapsed().as_secs_f64()).max(0.0);
         let measures = loop {
             nonvol_interrupt::check();
             let began = Instant::now();
@@ -117,11 +111,11 @@ impl Command for Options {
     }
 
     fn inputs(&self) -> Vec<&Path> {
-        self.signals.wfdb.as_deref().into_iter().collect()
+        self.work.wfdb.as_deref().into_iter().collect()
     }
 
     fn sources(&self) -> Vec<PathBuf> {
-        self.signals.files()
+        self.work.files()
     }
 }
 

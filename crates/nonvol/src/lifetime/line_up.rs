@@ -1,6 +1,6 @@
 //! The schemes and levellers that are compared, and the spare cells that each gets.
 
-use super::Options;
+use super::{Options, options::too_many};
 use crate::{Error, names};
 use itertools::Itertools;
 use nonvol_codec::schemes;
@@ -17,8 +17,8 @@ const LINE_UP: [(&str, &str, bool); 7] = [
     ("selec", "start-gap", true),
     ("syndrome", "adaptive", true),
 ];
-/// Unless a budget is given, published schemes there get ECP-6. Ours gets what `fnw16` takes with
-/// that and rotation.
+/// Unless a budget is given, the paper's scheme there gets ECP-6. Ours and its best rival get what
+/// `fnw16` takes with that and rotation.
 const USUAL_ECP: usize = 6;
 const USUAL_BUDGET: usize = 99;
 
@@ -47,6 +47,7 @@ impl Setup {
 
 impl Options {
     pub(super) fn setups(&self) -> Result<Vec<Setup>, Error> {
+        too_many(self.ecp.len() + self.spare_cells.len())?;
         if self.scheme.is_empty() && self.leveller.is_empty() {
             return Ok(self.line_up());
         }
@@ -62,6 +63,7 @@ impl Options {
             };
             for leveller in names::levellers(&names::or(&self.leveller, usual))? {
                 setups.extend(self.as_asked(Setup::plain(scheme, leveller)));
+                too_many(setups.len())?;
             }
         }
         if setups.is_empty() {
@@ -99,8 +101,10 @@ impl Options {
             Some(_) if repair => self.as_asked(plain),
             Some(&budget) => plain.within(budget).map(|_| plain).into_iter().collect(),
             None if !repair => vec![plain],
-            None if plain.scheme.adjusted.is_some() => Vec::from_iter(plain.within(USUAL_BUDGET)),
-            None => vec![Setup { rotate: true, ecp: USUAL_ECP, ..plain }],
+            None if plain.scheme.uses_classes => {
+                vec![Setup { rotate: true, ecp: USUAL_ECP, ..plain }]
+            }
+            None => Vec::from_iter(plain.within(USUAL_BUDGET)),
         });
         let key = |it: &Setup| {
             let coding = it.coding.filter(|_| it.scheme.adjusted.is_some());

@@ -1,15 +1,15 @@
 //! The options of `nonvol lifetime`, and the combinations that they ask for.
 
 use super::line_up::Setup;
-use crate::record::Recorder;
+use crate::record::{Capture, Recorder};
 use crate::replay::{classes_of, with_classes};
-use crate::{Bytes, Error, Hertz, input, names};
+use crate::{Controller, Error, Hertz, names};
 use nonvol_codec::schemes::{self, Settings};
 use nonvol_device::Digital;
 use nonvol_memory::lifetime::{Design, MAX_ECP};
 use nonvol_memory::{levellers, replay::Contender};
 use serde::Deserialize;
-use std::{path::PathBuf, sync::Arc};
+use std::{hash::Hash, path::PathBuf, sync::Arc};
 
 /// The most results for one trace.
 const MOST_POINTS: usize = 100_000;
@@ -52,12 +52,10 @@ pub struct Options {
     /// Standard deviation of the cells' endurance, over its mean
     #[arg(long, value_name = "SHARE", default_value_t = Self::default().variation)]
     pub variation: f64,
-    /// Size of the memory, such as 16MiB [default: the least power of two that holds the trace]
-    #[arg(long, value_name = "SIZE")]
-    pub capacity: Option<Bytes>,
-    /// Writes between a leveller's steps [default: the leveller's own]
-    #[arg(long, value_name = "WRITES")]
-    pub interval: Option<u64>,
+    /// The memory's size, and the settings of its schemes and levellers.
+    #[command(flatten)]
+    #[serde(flatten)]
+    pub controller: Controller,
     /// Simulate every write until failure, which suits only a low endurance
     #[arg(long)]
     pub exact: bool,
@@ -70,15 +68,6 @@ pub struct Options {
     /// Share of the time that the program runs
     #[arg(long, value_name = "SHARE", default_value_t = Self::default().duty)]
     pub duty: f64,
-    /// Where wheal and adaptive get their classes: predicted, or the ablations single and oracle [default: predicted]
-    #[arg(long, value_name = "LIST", value_delimiter = ',')]
-    pub classes: Vec<String>,
-    /// A model from `classify train`, in place of the built-in one
-    #[arg(long, value_name = "FILE")]
-    pub model: Option<PathBuf>,
-    /// Tables from `syndrome train`, in place of the built-in ones
-    #[arg(long, value_name = "FILE")]
-    pub tables: Option<PathBuf>,
     /// Seeds of the cells' endurance; each is another chip [default: 0]
     #[arg(long, value_name = "LIST", value_delimiter = ',')]
     pub seed: Vec<u64>,
@@ -86,6 +75,10 @@ pub struct Options {
     #[arg(skip)]
     #[serde(skip)]
     pub wear_map: bool,
+    /// The cache of a program that is recorded, and the part of its run that is kept.
+    #[command(flatten)]
+    #[serde(flatten)]
+    pub capture: Capture,
     /// A program to record, in place of a trace or beside them.
     #[command(flatten)]
     #[serde(flatten)]
@@ -105,17 +98,14 @@ impl Default for Options {
             spare_cells: Vec::new(),
             endurance: Vec::new(),
             variation: 0.25,
-            capacity: None,
-            interval: None,
+            controller: Controller::default(),
             exact: false,
             cpu_freq: None,
             write_rate: None,
             duty: 1.0,
-            classes: Vec::new(),
-            model: None,
-            tables: None,
             seed: Vec::new(),
             wear_map: false,
+            capture: Capture::default(),
             recorder: Recorder::default(),
         }
     }
@@ -139,16 +129,14 @@ impl Point {
     /// The scheme, with all else that decides where its flips fall.
     pub fn study_name(&self) -> String {
         let mut name = with_classes(self.contender.scheme.name, classes_of(&self.contender));
-        name.extend(self.contender.settings.spare_cells.map(|cells| format!(" +{cells}")));
+        name.extend(self.contender.settings.spare_cells.map(|cells| format!(" ({cells} cells)")));
         if self.rotate { name + ", rotation" } else { name }
     }
 
-    pub fn shares_study(&self, other: &Self) -> bool {
-        let key = |point: &Self| {
-            let Contender { scheme, classes, settings } = point.contender;
-            (scheme.name, classes, settings.spare_cells, point.rotate)
-        };
-        key(self) == key(other)
+    /// Points that agree in this share a study.
+    pub fn study(&self) -> impl Eq + Hash + use<> {
+        let Contender { scheme, classes, settings } = self.contender;
+        (scheme.name, classes.name(), settings.spare_cells, self.rotate)
     }
 }
 
@@ -168,11 +156,6 @@ impl Options {
             |endurance: &f64| (1.0..=1e18).contains(endurance) || *endurance == f64::INFINITY;
         Error::unless(self.endurance.iter().all(in_range), "endurance", "from 1 to 1e18")?;
         Error::unless((0.0..=1.0).contains(&self.variation), "variation", "from 0 to 1")?;
-        Error::unless(
-            self.interval.is_none_or(|writes| (1..1 << 40).contains(&writes)),
-            "interval",
-            "from 1 to 1e12",
-        )?;
         let is_positive = |rate: f64| rate > 0.0 && rate.is_finite();
         Error::unless(self.write_rate.is_none_or(is_positive), "write-rate", "above 0")?;
         Error::unless(
@@ -185,7 +168,8 @@ impl Options {
 
     pub(super) fn points(&self) -> Result<Vec<Point>, Error> {
         self.check()?;
-        let (devices, classes) = (names::devices(&self.device)?, names::classes(&self.classes)?);
+        let (devices, (classes, settings)) =
+            (names::devices(&self.device)?, self.controller.check()?);
         let mut chips = Vec::new();
         for device in devices.into_iter().map(Arc::new) {
             for endurance in names::or(&self.endurance, device.endurance) {
@@ -197,9 +181,8 @@ impl Options {
                 too_many(chips.len())?;
             }
         }
-        let &Self { interval, variation, .. } = self;
-        let capacity = self.capacity.map(|bytes| bytes.0);
-        let (settings, mut points) = (input::settings(self.tables.as_deref())?, Vec::new());
+        let (interval, capacity) = (self.controller.interval, self.controller.capacity());
+        let (variation, mut points) = (self.variation, Vec::new());
         for Setup { scheme, leveller, coding, budget, rotate, ecp } in self.setups()? {
             let spare_cells = coding.filter(|_| scheme.adjusted.is_some());
             let settings = Settings { spare_cells, ..settings };
@@ -228,7 +211,7 @@ impl Options {
     }
 }
 
-fn too_many(points: usize) -> Result<(), Error> {
+pub(super) fn too_many(points: usize) -> Result<(), Error> {
     if points > MOST_POINTS {
         return Err(Error::Usage(format!("the lists make more than {MOST_POINTS} combinations")));
     }

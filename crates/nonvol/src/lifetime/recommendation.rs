@@ -39,6 +39,9 @@ pub struct Recommendation {
     pub years: Option<f64>,
     /// The energy of one run of the program.
     pub energy_pj: Picojoules,
+    /// The budget that its spare cells were split from, if any.
+    #[serde(skip)]
+    split_from: Option<usize>,
     /// The first combination of the comparison, unless it is this one.
     #[serde(skip)]
     baseline: Option<Box<Self>>,
@@ -85,6 +88,7 @@ impl Recommendation {
             writes_to_failure: mean(|record| record.writes_to_failure),
             years: mean(|record| record.years),
             energy_pj: Picojoules(mean(|record| Some(record.energy_pj.0)).unwrap_or_default()),
+            split_from: seeds[0].budget,
             baseline: None,
         }
     }
@@ -108,6 +112,19 @@ impl Recommendation {
             extras if extras.is_empty() => pair,
             extras => format!("{pair}, with {}", extras.join(" and ")),
         }
+    }
+
+    /// What asks `lifetime` for this combination alone.
+    fn options(&self) -> String {
+        let cells = match self.split_from {
+            Some(cells) => [Some(format!("--spare-cells {cells}")), None],
+            None => [
+                self.rotate.then(|| "--rotate".into()),
+                (self.ecp > 0).then(|| format!("--ecp {}", self.ecp)),
+            ],
+        };
+        let pair = format!("--scheme {} --leveller {}", self.scheme, self.leveller);
+        [pair].into_iter().chain(cells.into_iter().flatten()).join(" ")
     }
 
     /// In plain words. It names the endurance if the comparison has several on one device.
@@ -143,9 +160,15 @@ impl Recommendation {
         });
         let advice = [
             format!("Use {}.", self.name()),
+            format!("Its options are {}.", self.options()),
             format!("It {life}, takes {energy} a run, and needs {cells}."),
         ];
-        Table::text(title).notes(advice.into_iter().chain(against))
+        let cost = format!(
+            "`nonvol replay --timing --scheme dcw,{}` adds the encoder's energy and delay.",
+            self.scheme
+        );
+        let cost = (self.scheme != "dcw").then_some(cost);
+        Table::text(title).notes(advice.into_iter().chain(against).chain(cost))
     }
 
     /// Each in plain words.

@@ -35,6 +35,9 @@ pub struct Results {
     /// The schemes that did not fit a budget, each with the spare cells that it needs.
     #[serde(skip)]
     pub(crate) left_out: Vec<(&'static str, usize)>,
+    /// Whether nothing was said of the real system's size and pace.
+    #[serde(skip)]
+    pub(crate) is_bare: bool,
     /// One for each trace, if they were asked for.
     #[serde(skip)]
     pub(crate) wear_maps: Vec<WearMap>,
@@ -222,6 +225,10 @@ impl Results {
             (
                 analogue,
                 "a-cache is an analogue for main memory of A-CACHE, which swaps a processor's caches.",
+            ),
+            (
+                self.is_bare && any(|record| record.years.is_some()),
+                "Times are for nonstop runs in the least memory; set --capacity, --duty and --cpu-freq.",
             ),
             (timeless, "A trace that spans no cycles gives no time; set --write-rate."),
             (

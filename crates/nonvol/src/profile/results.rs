@@ -1,7 +1,8 @@
 //! The rows of `nonvol profile`, and their classes.
 
 use itertools::Itertools;
-use nonvol_report::{Report, Table, number};
+use nonvol_report::plot::{Axis, Mark, Series};
+use nonvol_report::{Page, Plot, Report, Table, number};
 use serde::Serialize;
 
 /// The classes, by rising energy.
@@ -114,9 +115,29 @@ fn by_program(programs: &[&[Row]]) -> Table {
     Table::new("Intervals in each class", &header, programs.iter().map(cells))
 }
 
+impl Results {
+    fn programs(&self) -> impl Iterator<Item = &[Row]> {
+        self.results.chunk_by(|a, b| a.program == b.program)
+    }
+
+    /// A line for each program, and dashes across at some named levels.
+    fn plot(&self, title: &str, axis: Axis, of: fn(&Row) -> f64, levels: &[(&str, f64)]) -> Plot {
+        let line = |(colour, rows): (usize, &[Row])| {
+            let points = rows.iter().map(|row| (row.time_s, of(row)));
+            Series::new(&rows[0].program, Mark::Line, colour, points)
+        };
+        let end = self.results.iter().map(|row| row.time_s).fold(0.0, f64::max);
+        let dashes = (self.programs().count()..).zip(levels).map(|(colour, &(name, level))| {
+            Series::new(name, Mark::Dashes, colour, [(0.0, level), (end, level)])
+        });
+        let series = self.programs().enumerate().map(line).chain(dashes).collect();
+        Plot::lines(title, [Axis::linear("time, s"), axis], series)
+    }
+}
+
 impl Report for Results {
     fn tables(&self) -> Vec<Table> {
-        let programs = self.results.chunk_by(|a, b| a.program == b.program).collect_vec();
+        let programs = self.programs().collect_vec();
         let table =
             if let [rows] = programs[..] { by_interval(rows) } else { by_program(&programs) };
         let [medium, heavy] = self.thresholds_j.map(joules);
@@ -124,6 +145,18 @@ impl Report for Results {
             format!("Normal is no energy, Medium is up to {medium}, and Heavy is up to {heavy}."),
             "--csv, --json and -o FILE give every counter.".into(),
         ])]
+    }
+
+    fn page(&self) -> Page {
+        let [medium, heavy] = self.thresholds_j;
+        let limits = [("most of Medium", medium), ("most of Heavy", heavy)];
+        let energy = Axis::linear("energy").spelt(joules);
+        let mebibytes = |row: &Row| row.counters.rss_bytes as f64 / f64::from(1 << 20);
+        let plots = [
+            self.plot("Energy in each interval", energy, |row| row.energy_j, &limits),
+            self.plot("Resident memory", Axis::linear("MiB"), mebibytes, &[]),
+        ];
+        Page::default().plots(plots).tables(self.tables())
     }
 }
 

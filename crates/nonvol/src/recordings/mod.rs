@@ -5,6 +5,7 @@ mod packed;
 pub use packed::pack;
 
 use crate::input::Source;
+use rayon::prelude::*;
 use std::sync::OnceLock;
 
 /// A recording that is built in.
@@ -47,7 +48,10 @@ impl BuiltIn {
 
 /// These recordings, as the inputs of a command.
 pub(crate) fn sources(recordings: &'static [BuiltIn]) -> Vec<Source<'static>> {
-    recordings.iter().map(|recording| Source::BuiltIn(recording.name, recording.trace())).collect()
+    recordings
+        .par_iter()
+        .map(|recording| Source::BuiltIn(recording.name, recording.trace()))
+        .collect()
 }
 
 /// The rows of `nonvol iomt profile`, as CSV.

@@ -4,12 +4,13 @@
 use crate::Error;
 use itertools::izip;
 use nonvol_codec::Line;
-use nonvol_trace::{Compression, Format, Op, Reader, Request, Version, Writer};
+use nonvol_trace::{Compression, Op, Reader, Request, Writer, record};
 use prost::Message;
 use rustc_hash::FxHashMap;
-use std::array;
+use std::{array, convert::identity, io};
 
 const VERSION: u32 = 1;
+const VALID: &str = "the built-in recordings are valid";
 
 #[derive(Message)]
 struct Columns {
@@ -59,12 +60,16 @@ pub fn pack(trace: &mut Reader) -> Result<Vec<u8>, Error> {
 
 /// The trace as text in a zstd archive.
 pub(super) fn unpack(packed: &[u8]) -> Vec<u8> {
-    const VALID: &str = "the built-in recordings are valid";
     let columns = Columns::decode(&liblzma::decode_all(packed).expect(VALID)[..]).expect(VALID);
     assert_eq!(columns.version, VERSION, "{VALID}");
+    let mut trace = Vec::new();
+    record::save(&mut trace, Compression::Zstd, identity, |writer| write(&columns, writer))
+        .expect(VALID);
+    trace
+}
+
+fn write(columns: &Columns, writer: &mut Writer) -> io::Result<()> {
     let mut writes = izip!(columns.data.as_chunks().0, columns.surprises.as_chunks().0);
-    let (mut trace, format) = (Vec::new(), Format { version: Version::One, has_data: true });
-    let mut writer = Writer::new(&mut trace, format, Compression::Zstd).expect(VALID);
     let (mut cycle, mut lines, mut image) = (0, [0; 2], FxHashMap::default());
     for (wait, stride, &thread) in izip!(&columns.waits, &columns.strides, &columns.threads) {
         let line = &mut lines[(wait & 1) as usize];
@@ -77,8 +82,7 @@ pub(super) fn unpack(packed: &[u8]) -> Vec<u8> {
             let last = image.insert(*line, request.data).unwrap_or_default();
             request.old = xor(Line::from_bytes(surprise), last);
         }
-        writer.write(&request).expect(VALID);
+        writer.write(&request)?;
     }
-    writer.finish().expect(VALID);
-    trace
+    Ok(())
 }

@@ -9,44 +9,54 @@ pub use options::Options;
 pub use record::{Record, Timed};
 pub use results::Results;
 
-use crate::input::{self, Source};
-use crate::{Command, Error, output::CsvOutput, wear_map::WearMap};
+use crate::{Command, Error, input::Source, output::CsvOutput, wear_map::WearMap};
 use nonvol_memory::replay::{Contender, Entrant, Outcome, Replay};
+use nonvol_memory::workload::Model;
 use nonvol_report::inert;
 use record::Setting;
 pub(crate) use results::with_classes;
 use std::path::Path;
 
+const FEW_ENTRANTS: usize = 4;
+
 /// Replays each trace once.
 pub fn run(options: &Options) -> Result<Results, Error> {
-    on(&Source::with_program(&options.traces, &options.recorder)?, options)
+    let take = options.recorder.take(options.capture)?;
+    on(&Source::with_program(&options.traces, take.as_ref())?, options, None)
 }
 
-pub(crate) fn on(sources: &[Source], options: &Options) -> Result<Results, Error> {
+/// The same on any sources. A `model` takes the place of the options'.
+pub(crate) fn on(
+    sources: &[Source],
+    options: &Options,
+    model: Option<&Model>,
+) -> Result<Results, Error> {
     let sources = Source::in_format(sources, &options.format)?;
     let devices = options.devices()?;
     let (entrants, timing) = (options.entrants("all")?, options.memory(&devices)?);
     // A trace without data can still be timed and levelled, which needs no scheme to be named.
     let has_use = timing.is_some() || !options.leveller.is_empty();
     let without_data = options.entrants(if has_use { "raw" } else { "all" })?;
-    let model = input::model(options.model.as_deref())?;
+    let named_model = options.controller.model()?;
     let wear = options.wear.as_deref().map(|path| WearFile::create(path, options));
     let mut wear = wear.transpose()?;
 
-    let &Options { warmup, rotate, verify, interval, seed, .. } = options;
+    let &Options { warmup, rotate, verify, seed, ref controller, .. } = options;
     let replay = Replay {
         warmup,
         rotate,
         verify,
         wear: wear.is_some() || options.wear_map,
-        model: model.as_ref(),
+        model: model.or(named_model.as_ref()),
         levels: devices.iter().any(|device| device.levels().is_some()),
-        capacity: options.capacity.map(|bytes| bytes.0),
-        interval,
+        capacity: controller.capacity(),
+        interval: controller.interval,
         seed,
         timing: timing.as_ref(),
     };
-    let outcomes = Source::read_all(&sources, "Replaying", |_, trace| {
+    // Many entrants keep two threads busy, and take too much memory for a trace on each.
+    let at_once = rayon::current_num_threads() / if entrants.len() > FEW_ENTRANTS { 2 } else { 1 };
+    let outcomes = Source::read_all(&sources, "Replaying", at_once, |_, trace| {
         let entrants = if trace.format().has_data { &entrants } else { &without_data };
         Ok((entrants, replay.run(trace, entrants)?))
     })?;
@@ -74,13 +84,17 @@ impl Command for Options {
     }
 
     fn inputs(&self) -> Vec<&Path> {
-        let mut files = input::files(&self.traces, &self.model, &self.device);
-        files.extend(self.config.iter().chain(&self.tables).map(|path| path.as_path()));
-        files
+        let files = self.controller.files(&self.traces, &self.device);
+        files.into_iter().chain(self.config.as_deref()).chain(self.recorder.files()).collect()
     }
 
     fn output(&self) -> Option<&Path> {
         self.wear.as_deref()
+    }
+
+    fn for_parsing(mut self) -> Self {
+        self.recorder.output_aside = true;
+        self
     }
 
     fn for_page(self) -> Self {
@@ -120,7 +134,7 @@ fn wear_map(trace: &str, entrants: &[Entrant], outcome: &Outcome) -> WearMap {
     for (Entrant { contender, .. }, cost) in entrants.iter().zip(&outcome.costs) {
         let lines = outcome.lines.iter().zip(&cost.line_flips);
         let name = with_classes(contender.scheme.name, classes_of(contender));
-        map.add(name, lines.map(|(&(address, _), &flips)| (address, flips as f64)));
+        map.add(name, WearMap::row(lines.map(|(&(address, _), &flips)| (address, flips as f64))));
     }
     map
 }

@@ -1,7 +1,7 @@
 //! The options of `nonvol replay`, and the entrants and memory that they ask for.
 
-use crate::record::Recorder;
-use crate::{Bytes, Error, Hertz, input, names};
+use crate::record::{Capture, Recorder};
+use crate::{Bytes, Controller, Error, Hertz, input, names};
 use nonvol_codec::schemes;
 use nonvol_device::Digital;
 use nonvol_memory::levellers;
@@ -35,12 +35,10 @@ pub struct Options {
     /// Devices: pcm, stt-ram, reram, dram, pcm-mlc, all or TOML files [default: pcm]
     #[arg(long, value_name = "LIST", value_delimiter = ',')]
     pub device: Vec<String>,
-    /// Size of the memory, such as 16MiB [default: the least power of two that holds the trace]
-    #[arg(long, value_name = "SIZE")]
-    pub capacity: Option<Bytes>,
-    /// Writes between a leveller's steps [default: the leveller's own]
-    #[arg(long, value_name = "WRITES")]
-    pub interval: Option<u64>,
+    /// The memory's size, and the settings of its schemes and levellers.
+    #[command(flatten)]
+    #[serde(flatten)]
+    pub controller: Controller,
     /// Seed of a leveller's keys
     #[arg(long, value_name = "N", default_value_t)]
     pub seed: u64,
@@ -56,15 +54,6 @@ pub struct Options {
     /// Write the writes and flips of each line to a CSV file
     #[arg(long, value_name = "FILE")]
     pub wear: Option<PathBuf>,
-    /// Where WHEAL gets its classes: predicted, or the ablations single and oracle [default: predicted]
-    #[arg(long, value_name = "LIST", value_delimiter = ',')]
-    pub classes: Vec<String>,
-    /// A model from `classify train`, in place of the built-in one
-    #[arg(long, value_name = "FILE")]
-    pub model: Option<PathBuf>,
-    /// Tables from `syndrome train`, in place of the built-in ones
-    #[arg(long, value_name = "FILE")]
-    pub tables: Option<PathBuf>,
     /// Find latency, bandwidth, the program's delay, and background and refresh energy
     #[arg(long, help_heading = TIMING)]
     pub timing: bool,
@@ -102,6 +91,10 @@ pub struct Options {
     #[arg(skip)]
     #[serde(skip)]
     pub wear_map: bool,
+    /// The cache of a program that is recorded, and the part of its run that is kept.
+    #[command(flatten)]
+    #[serde(flatten)]
+    pub capture: Capture,
     /// A program to record, in place of a trace or beside them.
     #[command(flatten)]
     #[serde(flatten)]
@@ -111,10 +104,7 @@ pub struct Options {
 impl Options {
     /// Each scheme with each leveller, and with each source of classes that it uses.
     pub(super) fn entrants(&self, default_scheme: &str) -> Result<Vec<Entrant>, Error> {
-        let is_usual = |writes| (1..1 << 40).contains(&writes);
-        Error::unless(self.interval.is_none_or(is_usual), "interval", "from 1 to 1e12")?;
-        let (classes, mut entrants) = (names::classes(&self.classes)?, Vec::new());
-        let settings = input::settings(self.tables.as_deref())?;
+        let ((classes, settings), mut entrants) = (self.controller.check()?, Vec::new());
         let levellers = names::levellers(&names::or(&self.leveller, "none"))?;
         for scheme in names::schemes(&names::or(&self.scheme, default_scheme))? {
             for &leveller in &levellers {

@@ -1,6 +1,7 @@
 //! One quantity against another over a sweep's designs, and the designs that no other beats.
 
 use super::designs::{Columns, GOALS, Row, cell, grouped, is_seed};
+use crate::bandit::cohort::quartiles;
 use itertools::Itertools;
 use nonvol_report::plot::{Axis, Mark, Series};
 use nonvol_report::{Plot, Table, number};
@@ -46,8 +47,7 @@ struct Design<'a> {
 
 fn median(rows: &[&Row], column: &str) -> Option<f64> {
     let values = rows.iter().filter_map(|row| row.get(column)?.as_f64());
-    let values = values.sorted_by(f64::total_cmp).collect_vec();
-    Some(values.get(values.len() / 2)?.midpoint(values[(values.len() - 1) / 2]))
+    Some(quartiles(values)[1]).filter(|median| !median.is_nan())
 }
 
 /// The places of the points that no other beats, if less is better in both. Of equal points the

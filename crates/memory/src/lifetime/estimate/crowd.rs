@@ -3,6 +3,10 @@
 use super::pattern::{Pattern, Peak};
 use crate::lifetime::Study;
 use nonvol_codec::vectorised;
+use rayon::prelude::*;
+
+/// The members that are summed one after another.
+const RUN: usize = 4096;
 
 /// Over a time t, a slot gets `mean` × t flips, give or take `deviation` × √t.
 pub(super) struct Crowd {
@@ -33,25 +37,18 @@ impl Crowd {
         common: Option<f64>,
     ) -> Self {
         let (lap, profile) = (study.lap, &study.profile);
-        let (mut mean, mut deviation, mut line_flips) =
-            (profile.blank(), profile.blank(), profile.blank());
-        let mut sums = vec![[0.0f64; 2]; mean.flips().len()];
-        let (mut writes, mut count, mut total_lumpiness) = (0.0, 0.0f64, 0.0);
-        vectorised!(for (line, lumpiness) in members {
-            line_flips.clear();
-            profile.add_line(&mut line_flips, lap, line, 1.0);
-            for ([flips, squares], &more) in sums.iter_mut().zip(line_flips.flips()) {
-                *flips += f64::from(more);
-                *squares += lumpiness * f64::from(more).powi(2);
-            }
-            writes += lap.line_writes[line as usize] as f64;
-            (count, total_lumpiness) = (count + 1.0, total_lumpiness + lumpiness);
-        });
+        let members = Vec::from_iter(members);
+        let (mut mean, mut deviation) = (profile.blank(), profile.blank());
+        let runs: Vec<_> = members.par_chunks(RUN).map(|run| sums(study, run)).collect();
+        let sum = |cell: usize| [0, 1].map(|at| runs.iter().map(|run| run[at][cell]).sum::<f64>());
+        let writes: u64 = members.iter().map(|&(line, _)| lap.line_writes[line as usize]).sum();
+        let total_lumpiness: f64 = members.iter().map(|&(_, lumpiness)| lumpiness).sum();
+        let (writes, count) = (writes as f64, members.len() as f64);
 
         // A slot always hosts some line, so lines that are all alike give it no variance.
         let (lumpiness, len) = (common.unwrap_or(total_lumpiness / count.max(1.0)), lap.len as f64);
         for ((mean, deviation), [flips, squares]) in
-            mean.flips_mut().iter_mut().zip(deviation.flips_mut()).zip(sums)
+            mean.flips_mut().iter_mut().zip(deviation.flips_mut()).zip((0..).map(sum))
         {
             *mean = (flips / slots / len) as f32;
             *deviation =
@@ -69,4 +66,19 @@ impl Crowd {
         });
         Self { skew: if second > 0.0 { third / second.powf(1.5) } else { 0.0 }, ..self }
     }
+}
+
+/// For each cell, the flips of these members in a lap, and their squares weighed by lumpiness.
+fn sums(study: &Study, members: &[(u32, f64)]) -> [Vec<f64>; 2] {
+    let mut line_flips = study.profile.blank();
+    let [mut sums, mut squares] = [(); 2].map(|()| vec![0.0; line_flips.flips().len()]);
+    vectorised!(for &(line, lumpiness) in members {
+        line_flips.clear();
+        study.profile.add_line(&mut line_flips, study.lap, line, 1.0);
+        for ((sum, square), &flips) in sums.iter_mut().zip(&mut squares).zip(line_flips.flips()) {
+            *sum += f64::from(flips);
+            *square += lumpiness * f64::from(flips).powi(2);
+        }
+    });
+    [sums, squares]
 }

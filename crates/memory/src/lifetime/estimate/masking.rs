@@ -9,7 +9,7 @@ use crate::seed::{Purpose, stream};
 use nonvol_codec::Cells;
 use rand::{RngExt, seq::IndexedRandom, seq::index};
 use rand_xoshiro::SplitMix64;
-use std::sync::OnceLock;
+use std::{cmp::Reverse, collections::BinaryHeap, sync::OnceLock};
 
 /// The writes that are tried again with stuck cells, and how many such cells each has.
 const RETRY_SAMPLES: u64 = 4096;
@@ -68,13 +68,65 @@ struct Risk {
 
 /// Maps the wear at which each cell dies, in rising order, to the wear that the slot would have had
 /// by then without retries.
-pub(super) fn hastening(masking: Option<&Masking>) -> impl FnMut(f64) -> f64 {
-    let growth = masking.map_or(0.0, |masking| masking.growth);
-    let (mut last, mut saved, mut pace) = (0.0, 0.0, 1.0);
-    move |wear| {
-        saved += (wear - last) * (1.0 - 1.0 / pace);
-        (last, pace) = (wear, pace + growth);
-        wear - saved
+#[derive(Clone, Copy)]
+pub(super) struct Hastening {
+    growth: f64,
+    /// The wear at the latest death, with retries and without.
+    last: f64,
+    plain: f64,
+    /// How much faster the wear has grown since.
+    pace: f64,
+}
+
+impl Hastening {
+    /// Without masking, it changes nothing.
+    pub fn under(masking: Option<&Masking>) -> Self {
+        Self { growth: masking.map_or(0.0, |it| it.growth), last: 0.0, plain: 0.0, pace: 1.0 }
+    }
+
+    #[inline(always)]
+    fn at(&self, wear: f64) -> f64 {
+        self.plain + (wear - self.last) / self.pace
+    }
+
+    /// How much faster wear grows after this many more deaths.
+    pub fn pace_after(&self, deaths: usize) -> f32 {
+        (self.pace + self.growth * deaths as f64) as f32
+    }
+
+    /// Maps the next death.
+    #[inline(always)]
+    pub fn pass(&mut self, wear: f64) -> f64 {
+        (self.plain, self.last, self.pace) = (self.at(wear), wear, self.pace + self.growth);
+        self.plain
+    }
+
+    /// The cells that are worn once each would have had these `flips` without retries, in the order
+    /// of their deaths. None has more than `most`.
+    pub fn worn(
+        mut self,
+        mut weakest_first: impl Iterator<Item = (usize, f64)>,
+        flips: &[f32],
+        most: f32,
+    ) -> impl Iterator<Item = usize> {
+        // Deaths are in shares of the flips. No cell still to be drawn dies before `safe`.
+        let (mut drawn, mut safe) = (BinaryHeap::<Reverse<(u32, u32)>>::with_capacity(64), 0.0f32);
+        std::iter::from_fn(move || {
+            loop {
+                let next = drawn.peek().map_or(f32::INFINITY, |it| f32::from_bits(it.0.0));
+                if self.at(next.min(safe).into()) > 1.0 {
+                    return None;
+                }
+                if next <= safe {
+                    self.pass(next.into());
+                    return drawn.pop().map(|Reverse((_, cell))| cell as usize);
+                }
+                safe = weakest_first.next().map_or(f32::INFINITY, |(cell, endurance)| {
+                    drawn.push(Reverse(((endurance as f32 / flips[cell]).to_bits(), cell as u32)));
+                    endurance as f32 / most
+                });
+            }
+        })
     }
 }
 
@@ -109,23 +161,6 @@ impl Masking {
             retries.fold((0, 0), |(flips, added), more| (flips + more.flips, added + more.added));
         let growth = CROWDING * added as f64 / flips.max(1) as f64 / RETRY_CELLS as f64;
         Self { growth, risks: [const { OnceLock::new() }; _] }
-    }
-
-    /// The cells that are worn once each would have had these `flips` without retries.
-    pub fn worn(
-        &self,
-        weakest_first: impl Iterator<Item = (usize, f64)>,
-        flips: &[f32],
-    ) -> Vec<usize> {
-        // No cell lasts to here, even if all weaker ones were stuck.
-        let (most, mut hasten) = (flips.iter().copied().fold(0.0, f32::max), hastening(Some(self)));
-        let mut deaths: Vec<_> = weakest_first
-            .take_while(|&(_, endurance)| hasten(endurance) <= f64::from(most))
-            .map(|(cell, endurance)| (endurance / f64::from(flips[cell]), cell))
-            .collect();
-        deaths.sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
-        let mut hasten = hastening(Some(self));
-        deaths.into_iter().take_while(|&(at, _)| hasten(at) <= 1.0).map(|(_, cell)| cell).collect()
     }
 
     /// The worn cells that a slot survives, if rotation has spread its wear so that any cell is as
@@ -196,4 +231,31 @@ fn risks(array: &CellArray, ecp: usize) -> Vec<Risk> {
         (risks[size], larger) = (Risk { one_turn, any_turn }, fatal);
     }
     risks
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::lifetime::endurance::Endurance;
+
+    #[test]
+    fn deaths_drawn_on_demand_are_those_of_sorting_all_cells() {
+        let (endurance, mut all_worn) = (Endurance::new(1e6, 0.25, 570, 1), 0);
+        for slot in 0..200u16 {
+            let mut rng = stream(0, Purpose::Luck, slot.into());
+            let most = 2e5 + 3e3 * f32::from(slot);
+            let flips: Vec<f32> = (0..570).map(|_| most * rng.random_range(0.7..1.0)).collect();
+            let fresh = Hastening { growth: 0.02 * f64::from(slot % 4), ..Hastening::under(None) };
+            let death = |(cell, limit): (usize, f64)| (limit as f32 / flips[cell], cell);
+            let mut deaths: Vec<_> = endurance.weakest_first(slot.into()).map(death).collect();
+            deaths.sort_by_key(|&(at, cell)| (at.to_bits(), cell));
+            let mut hastening = fresh;
+            let expected = deaths.iter().take_while(|it| hastening.pass(it.0.into()) <= 1.0);
+            let worn: Vec<_> =
+                fresh.worn(endurance.weakest_first(slot.into()), &flips, most).collect();
+            assert_eq!(worn, expected.map(|it| it.1).collect::<Vec<_>>());
+            all_worn += worn.len();
+        }
+        assert!(all_worn > 1000, "{all_worn}");
+    }
 }

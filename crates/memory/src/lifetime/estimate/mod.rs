@@ -6,7 +6,9 @@
 //! is a stay, so a memory that dies before its leveller acts is judged as such; late, everything
 //! that moves is crowd. The cells' endurances are those that the exact run draws.
 
+mod arrival;
 mod crowd;
+mod hosts;
 mod judge;
 mod masking;
 mod outlook;
@@ -14,6 +16,7 @@ mod pacing;
 mod page_moves;
 mod pattern;
 mod profile;
+mod rehearsal;
 mod swapping;
 mod sweeping;
 
@@ -43,6 +46,17 @@ pub(super) struct Fate {
     /// The lines that the leveller moves in a unit of time, and the cells that this programs.
     pub moves: f64,
     pub move_flips: f64,
+}
+
+/// The shortest life that rates can judge. In a shorter one, the order of the writes matters.
+pub(super) fn shortest(study: &Study, design: &Design) -> Result<f64, Error> {
+    let pace = match study.leveller(design)? {
+        Leveller::Pages(swapper) => swapper.pace(),
+        Leveller::Lines(_) => None,
+    };
+    let frames = study.layout(design)?.frames;
+    let settling = pace.map_or(0.0, |pace| pacing::settling(pace, frames));
+    Ok(f64::from(1 << 20).max(16.0 * study.lap.len as f64).max(settling))
 }
 
 pub(super) fn fate(study: &Study, design: &Design) -> Result<Fate, Error> {

@@ -1,70 +1,29 @@
 //! The wear of every slot as a function of time, and the first time that one fails.
 
+use super::hosts::{Hosts, Stay};
 use super::judge::{Judge, Slot};
-use super::page_moves::PageMoves;
-use super::pattern::{Pattern, Peak};
-use super::{Fate, crowd::Crowd};
+use super::{Fate, crowd::Crowd, pattern::Pattern};
 use crate::PAGE_LINES;
 use crate::lifetime::{Design, Study};
-use rayon::{iter::Either, prelude::*};
+use rayon::prelude::*;
 use std::ops::Range;
 
-/// The hosts are searched in this many parts at any thread count, which keeps the result the same.
-const PARTS: u32 = 8;
-
-/// A spell that a *guest* spends in a *host*. These are a line and a slot, or a page and a frame.
-#[derive(Clone, Copy)]
-pub(super) struct Stay {
-    pub host: u32,
-    /// The line's place, or the page.
-    pub guest: u32,
-    pub from: f32,
-    pub until: f32,
-    /// The laps' worth of writes that the guest gets.
-    pub laps: f32,
-}
-
-impl Stay {
-    #[inline(always)]
-    pub fn laps_by(&self, time: f64) -> f64 {
-        let (from, until) = (f64::from(self.from), f64::from(self.until));
-        f64::from(self.laps)
-            * if time >= until { 1.0 } else { ((time - from) / (until - from)).max(0.0) }
-    }
-}
-
-/// What a host takes besides its stays.
-#[derive(Clone, Copy)]
-pub(super) struct Traffic {
-    /// The share of the time that it is open to the crowd.
-    pub openness: f64,
-    /// The guests that arrive in a unit of time.
-    pub arrivals: f64,
-    /// The flips of one of them, over those of the mean arrival.
-    pub severity: f64,
-    /// The two pages that alternate in it, if it hosts no others.
-    pub pair: Option<[u32; 2]>,
-}
+/// A wave of hosts is searched in this many parts at any thread count, which keeps the result the
+/// same.
+const PARTS: u32 = 32;
 
 pub(super) struct Outlook<'a> {
     pub study: &'a Study<'a>,
     pub design: &'a Design,
-    pub hosts: u32,
+    pub hosts: &'a dyn Hosts,
     pub stays: Vec<Stay>,
     /// One for each slot of a host.
     pub crowds: Vec<Crowd>,
     /// When the crowds start, and the time in which they even out exactly.
     pub crowd_from: f64,
     pub crowd_cycle: f64,
-    pub traffic: &'a (dyn Fn(u32) -> Traffic + Sync),
-    /// The flips of the mean arrival, and the factor on them for each slot of a host.
+    /// The flips of the mean arrival.
     pub arrival: Pattern,
-    pub offset_severity: &'a [f64],
-    /// Where guests are pages, the record of their moves.
-    pub page_moves: Option<&'a PageMoves<'a>>,
-    /// Where guests are pages, bounds on the flips of any of a page's cells in a lap. One sum then
-    /// serves all slots of a frame.
-    pub page_peaks: &'a [Peak],
 }
 
 impl Outlook<'_> {
@@ -80,73 +39,69 @@ impl Outlook<'_> {
     /// The time in a span by which a slot has failed in more than `allowed` of the first `frames`
     /// frames. Hosts must be slots, and have no stays.
     pub fn failure_of_frames(&self, frames: u32, allowed: usize, span: Range<f64>) -> f64 {
-        let has_failed = |judge: &mut Judge, frame: u32, time| {
-            (frame * PAGE_LINES as u32..).take(PAGE_LINES).any(|number| {
-                let traffic = (self.traffic)(number);
-                judge.has_failed(
-                    &Slot { number, offset: 0, stays: &[], traffic, ceiling: 0.0 },
-                    time,
-                )
-            })
-        };
+        let (judge, frame) = (Judge::new(self), |slot: &u32| slot / PAGE_LINES as u32);
         let (mut early, mut late) = (span.start, span.end);
-        let (mut open, mut failed) = (Vec::from_iter(0..frames), 0);
+        let (mut open, mut failed) = (Vec::from_iter(0..frames * PAGE_LINES as u32), 0);
         while late > early * 1.001 {
-            // Most frames fail soon after the first, and those that have not cost least to judge.
-            let time = (early * 1.04).min((early * late).sqrt());
-            let (dead, alive): (Vec<_>, Vec<_>) = open
-                .par_iter()
-                .inspect(|_| nonvol_interrupt::check())
-                .map_init(
-                    || Judge::new(self),
-                    |judge, &frame| (has_failed(judge, frame, time), frame),
-                )
-                .partition_map(
-                    |(dead, frame)| if dead { Either::Left(frame) } else { Either::Right(frame) },
-                );
-            if failed + dead.len() > allowed {
+            // Most frames fail soon after the first, and slots that have not cost least to judge.
+            let time = (early * 1.08).min((early * late).sqrt());
+            let is_dead = |room: &mut _, &number: &u32| {
+                nonvol_interrupt::check();
+                let slot = Slot::new(self, number, 0, &[], 0.0);
+                judge.has_failed(&slot, time, room).then_some(number)
+            };
+            let dead: Vec<u32> =
+                open.par_iter().map_init(|| judge.room(), is_dead).flatten_iter().collect();
+            let mut lost: Vec<u32> = dead.iter().map(frame).collect();
+            lost.dedup();
+            if failed + lost.len() > allowed {
                 (late, open) = (time, dead);
             } else {
-                (early, open, failed) = (time, alive, failed + dead.len());
+                (early, failed) = (time, failed + lost.len());
+                open.retain(|slot| lost.binary_search(&frame(slot)).is_err());
             }
         }
         early
     }
 
+    /// A slot is quick to clear only against a near horizon. So the search starts at the heaviest
+    /// stay, and goes on in growing waves, each of which knows the first failure in those before.
     fn failure(&self, span: Range<f64>) -> Option<f64> {
-        let horizon = span.end;
-        let part_size = self.hosts.div_ceil(PARTS);
-        let search = |part: u32| {
-            let hosts = part * part_size..self.hosts.min((part + 1) * part_size);
-            let mut rest =
-                &self.stays[self.stays.partition_point(|stay| stay.host < hosts.start)..];
-            let mut judge = Judge::new(self);
-            let mut first = None;
-            for host in hosts {
-                nonvol_interrupt::check();
-                let stays;
-                (stays, rest) =
-                    rest.split_at(rest.iter().take_while(|stay| stay.host == host).count());
-                let bound = |stay: &Stay| {
-                    let laps = stay.laps_by(first.unwrap_or(horizon));
-                    self.page_peaks
-                        .get(stay.guest as usize)
-                        .map_or(f64::INFINITY, |peak| peak.bound(laps, laps))
-                };
-                let (ceiling, traffic) = (stays.iter().map(bound).sum(), (self.traffic)(host));
-                for offset in 0..self.crowds.len() {
-                    let slot = Slot {
-                        number: host * self.crowds.len() as u32 + offset as u32,
-                        offset,
-                        stays,
-                        traffic,
-                        ceiling,
-                    };
-                    first = judge.failure(&slot, span.start..first.unwrap_or(horizon)).or(first);
-                }
+        let (judge, count) = (Judge::new(self), self.hosts.count());
+        let weight = |stay: &&Stay| self.hosts.ceiling(stay, span.end).to_bits();
+        let heaviest = self.stays.iter().max_by_key(weight).map_or(0, |stay| stay.host);
+        let mut first = self.search(&judge, heaviest..heaviest + 1, span.clone());
+        let (mut start, mut size) = (0, 1);
+        while start < count {
+            let span = span.start..first.unwrap_or(span.end);
+            let parts = (0..PARTS).into_par_iter().with_max_len(1).filter_map(|part| {
+                let from = start + part * size;
+                (from < count)
+                    .then(|| self.search(&judge, from..count.min(from + size), span.clone()))?
+            });
+            first = parts.min_by(f64::total_cmp).or(first);
+            start += PARTS * size;
+            size = (4 * size).min(count.saturating_sub(start).div_ceil(PARTS));
+        }
+        first
+    }
+
+    /// The first failure among some hosts.
+    fn search(&self, judge: &Judge, hosts: Range<u32>, span: Range<f64>) -> Option<f64> {
+        let mut rest = &self.stays[self.stays.partition_point(|stay| stay.host < hosts.start)..];
+        let (mut room, mut first) = (judge.room(), None);
+        for host in hosts {
+            nonvol_interrupt::check();
+            let stays;
+            (stays, rest) = rest.split_at(rest.iter().take_while(|stay| stay.host == host).count());
+            let ceiling = |stay| self.hosts.ceiling(stay, first.unwrap_or(span.end));
+            let ceiling = stays.iter().map(ceiling).sum();
+            for offset in 0..self.crowds.len() {
+                let slot = Slot::new(self, host, offset, stays, ceiling);
+                let span = span.start..first.unwrap_or(span.end);
+                first = judge.failure(&slot, span, &mut room).or(first);
             }
-            first
-        };
-        (0..PARTS).into_par_iter().filter_map(search).min_by(f64::total_cmp)
+        }
+        first
     }
 }

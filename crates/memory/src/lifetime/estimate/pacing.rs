@@ -3,12 +3,13 @@
 //! Such a leveller gives every frame the same flips, and every line a random slot at each move. So
 //! its stays follow from the pages' rates alone, and it need not be run.
 
-use super::outlook::{Outlook, Stay, Traffic};
-use super::{Fate, LIGHT, MOVE_SAMPLES, NEVER, crowd::Crowd, profile::Arrival};
+use super::hosts::{Slots, Stay};
+use super::{Fate, LIGHT, MOVE_SAMPLES, NEVER, arrival::Arrival, crowd::Crowd, outlook::Outlook};
 use crate::lifetime::{Design, Study};
 use crate::seed::{Purpose, stream};
 use crate::{PAGE_LINES, levellers::Pace};
 use rand::{RngExt, distr::weighted::WeightedIndex};
+use std::cmp::Reverse;
 
 const LINES: u32 = PAGE_LINES as u32;
 /// The stays in the first search, and the most in any. Lighter lines that do not fit join the crowd.
@@ -17,6 +18,12 @@ const MOST_STAYS: f64 = 1_000_000.0;
 const MOST_STAYS_IN_A_SLOT: f64 = 8.0;
 /// How far the failure may lie from the time at which the quota was reckoned.
 const REACH: f64 = 1.5;
+
+/// The time in which each frame can have a few stays, or as much as is worth simulating. Until
+/// then a slot's wear depends on classes, which this estimate leaves out.
+pub(super) fn settling(pace: Pace, frames: u32) -> f64 {
+    (8.0 * (pace.quota)(0.0).writes * f64::from(frames)).min(1e7)
+}
 
 pub(super) fn failure(study: &Study, design: &Design, pace: Pace, frames: u32) -> Fate {
     let pacing = Pacing::new(study, design, pace, frames);
@@ -126,7 +133,7 @@ impl<'a> Pacing<'a> {
             .map(|line| (line, stays[lap.map.page(line) as usize]))
             .filter(|&(line, stay)| self.lump(line, stay) >= 5.0 * LIGHT * self.design.endurance)
             .collect();
-        lines.sort_by(|a, b| self.lump(b.0, b.1).total_cmp(&self.lump(a.0, a.1)));
+        lines.sort_by_cached_key(|&(line, stay)| Reverse(self.lump(line, stay).to_bits()));
         lines
     }
 
@@ -217,16 +224,12 @@ impl<'a> Pacing<'a> {
         let mut outlook = Outlook {
             study,
             design: self.design,
-            hosts: slots,
+            hosts: &Slots { count: slots, arrivals },
             stays: self.follow(&followed, horizon, swaps),
             crowds: vec![crowd.skewed_by(lumps, slots.into())],
             crowd_from: 0.0,
             crowd_cycle: f64::INFINITY,
-            traffic: &|_| Traffic { openness: 1.0, severity: 1.0, pair: None, arrivals },
             arrival: study.profile.mean_move(&self.arrivals(&by_page)).0,
-            offset_severity: &[1.0],
-            page_moves: None,
-            page_peaks: &[],
         };
         let mut fate = outlook.fate(survived..horizon, arrivals * f64::from(slots));
         if followed.is_empty() {

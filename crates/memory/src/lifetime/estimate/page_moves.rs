@@ -1,7 +1,6 @@
 //! The wear that a page leveller's own moves cause, and how it differs between slots.
 
-use super::profile::Arrival;
-use super::{MOVE_SAMPLES, pattern::Pattern};
+use super::{MOVE_SAMPLES, arrival::Arrival, pattern::Pattern};
 use crate::lifetime::Study;
 use crate::seed::{Purpose, stream};
 use crate::{PAGE_LINES, reservoir::Reservoir};

@@ -1,6 +1,7 @@
 //! Flips in each cell of a line, as real numbers, and what rotation does to them.
 
 use crate::rotation::{self, PERIOD, TURNS};
+use nonvol_codec::Cells;
 
 /// The writes in which a slot goes through every turn.
 const CYCLE: f64 = (PERIOD * TURNS) as f64;
@@ -35,6 +36,12 @@ impl Pattern {
         Self { flips: vec![0.0; cells.next_multiple_of(64)], cells }
     }
 
+    /// The same cells, with these flips in each.
+    pub fn filled(mut self, flips: f32) -> Self {
+        self.flips_mut().fill(flips);
+        self
+    }
+
     #[inline(always)]
     pub fn flips(&self) -> &[f32] {
         &self.flips[..self.cells]
@@ -62,6 +69,11 @@ impl Pattern {
         self.flips().iter().copied().map(f64::from).sum()
     }
 
+    #[inline(always)]
+    pub fn add(&mut self, other: &Self) {
+        self.flips.iter_mut().zip(&other.flips).for_each(|(flips, more)| *flips += more);
+    }
+
     /// Adds `weight` to each cell in `mask`.
     #[inline(always)]
     pub fn add_mask(&mut self, mask: &[u64], weight: f32) {
@@ -78,18 +90,28 @@ impl Pattern {
     pub fn add_turning(&mut self, other: &Self, before: f64, writes: f64) {
         let (start, writes) = (before % CYCLE, writes.max(1.0));
         let (cycles, end) = (((start + writes) / CYCLE).floor(), (start + writes) % CYCLE);
+        // Each turn's pattern is a stretch of two copies, which starts at its place in `shares`.
+        let mut twice = [0.0; 2 * 64 * Cells::WORDS];
+        for start in [0, self.cells] {
+            twice[start..][..self.cells].copy_from_slice(other.flips());
+        }
+        let (mut shares, mut count) = ([(0, 0.0); TURNS as usize], 0);
         for turn in 0..TURNS as u8 {
             let by = |time: f64| (time - f64::from(turn) * PERIOD as f64).clamp(0.0, PERIOD as f64);
             let share = ((cycles * PERIOD as f64 + by(end) - by(start)) / writes) as f32;
-            if share > 0.0 {
-                let (wrapped, shifted) =
-                    self.flips[..self.cells].split_at_mut(rotation::shift(turn, self.cells));
-                let (head, tail) = other.flips().split_at(shifted.len());
-                for (to, from) in [(shifted, head), (wrapped, tail)] {
-                    to.iter_mut().zip(from).for_each(|(to, from)| *to += share * from);
-                }
-            }
+            shares[count] = (self.cells - rotation::shift(turn, self.cells), share);
+            count += usize::from(share > 0.0);
         }
+        // A word's sums stay in registers through all turns.
+        for (word, flips) in self.flips.as_chunks_mut::<64>().0.iter_mut().enumerate() {
+            let mut sums = *flips;
+            for &(place, share) in &shares[..count] {
+                let turned = &twice[place + 64 * word..][..64];
+                sums.iter_mut().zip(turned).for_each(|(sum, flips)| *sum += share * flips);
+            }
+            *flips = sums;
+        }
+        self.flips[self.cells..].fill(0.0);
     }
 
     #[inline(always)]

@@ -4,12 +4,14 @@
 //! If the memory outlives that, pages that have stopped finding new frames keep to the ones that
 //! they use, and the others roam all frames as a crowd.
 
-use super::outlook::{Outlook, Stay, Traffic};
+use super::hosts::{Hosts, Stay, Traffic};
 use super::page_moves::{MoveWear, PageMoves};
-use super::{Fate, LIGHT, NEVER, crowd::Crowd};
-use crate::levellers::Swapper;
+use super::pattern::{Pattern, Peak};
+use super::{Fate, LIGHT, NEVER, crowd::Crowd, outlook::Outlook};
+use crate::levellers::{Frames, Swapper};
 use crate::lifetime::{Design, Study, paging::Paging};
 use crate::{Error, PAGE_LINES};
+use rayon::prelude::*;
 
 /// The budget, in three measures. Work is one unit for each page that a tick looks at.
 const MOST_STAYS: usize = 500_000;
@@ -68,7 +70,6 @@ impl<'a> History<'a> {
             design,
             stays: Vec::new(),
             arrived: vec![(0, 0); study.lap.pages.written.len()],
-
             most_arrivals: 0,
             moves: PageMoves::new(study, frames, design.seed),
             work: 0,
@@ -137,29 +138,56 @@ impl<'a> History<'a> {
             };
             Crowd::of(study, future.roaming.iter().filter_map(line), open_frames)
         };
-        let MoveWear { mean, by_frame, by_offset } = self.moves.wear();
-        let frames = &paging.frames;
+        let (MoveWear { mean, by_frame, by_offset }, frames) = (self.moves.wear(), &paging.frames);
+        let traffic = |frame: u32| Traffic {
+            openness: future.openness[frame as usize],
+            arrivals: f64::from(self.moves.arrivals(frame)) / now.max(1.0),
+            severity: by_frame[frame as usize],
+            alternates: self.moves.pair(frame, frames.page_in(frame)).is_some(),
+        };
         let mut outlook = Outlook {
             study,
             design: self.design,
-            hosts: frames.count(),
+            hosts: &Paged { frames, moves: &self.moves, traffic, by_offset, page_peaks },
             stays,
-            crowds: (0..PAGE_LINES).map(crowd).collect(),
+            crowds: (0..PAGE_LINES).into_par_iter().map(crowd).collect(),
             crowd_from: now,
             crowd_cycle: f64::INFINITY,
-            traffic: &|frame| Traffic {
-                openness: future.openness[frame as usize],
-                arrivals: f64::from(self.moves.arrivals(frame)) / now.max(1.0),
-                severity: by_frame[frame as usize],
-                pair: self.moves.pair(frame, frames.page_in(frame)),
-            },
             arrival: mean,
-            offset_severity: &by_offset,
-            page_moves: Some(&self.moves),
-            page_peaks: &page_peaks,
         };
         let arrivals = (0..frames.count()).map(|frame| f64::from(self.moves.arrivals(frame)));
         outlook.fate(0.0..NEVER, arrivals.sum::<f64>() * PAGE_LINES as f64 / now.max(1.0))
+    }
+}
+
+/// Frames, whose guests are pages.
+struct Paged<'a, T> {
+    frames: &'a Frames,
+    moves: &'a PageMoves<'a>,
+    /// Gives a frame's traffic, whose severity is then multiplied by that of the offset.
+    traffic: T,
+    by_offset: Vec<f64>,
+    /// By page, bounds on the flips of any of its cells in a lap.
+    page_peaks: Vec<Peak>,
+}
+
+impl<T: Fn(u32) -> Traffic + Sync> Hosts for Paged<'_, T> {
+    fn count(&self) -> u32 {
+        self.frames.count()
+    }
+
+    fn traffic(&self, frame: u32, offset: usize) -> Traffic {
+        let traffic = (self.traffic)(frame);
+        Traffic { severity: traffic.severity * self.by_offset[offset], ..traffic }
+    }
+
+    fn ceiling(&self, stay: &Stay, time: f64) -> f64 {
+        let laps = stay.laps_by(time);
+        self.page_peaks[stay.guest as usize].bound(laps, laps)
+    }
+
+    fn own_arrival(&self, frame: u32, offset: usize) -> Option<Pattern> {
+        Some(self.moves.alternating(self.moves.pair(frame, self.frames.page_in(frame))?, offset))
     }
 }
 

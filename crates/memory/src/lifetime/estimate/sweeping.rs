@@ -1,11 +1,12 @@
 //! The estimate under a leveller that moves lines on a fixed schedule.
 
-use super::outlook::{Outlook, Stay, Traffic};
-use super::{Fate, LIGHT, MOVE_SAMPLES, NEVER, crowd::Crowd, profile::Arrival};
+use super::hosts::{Slots, Stay};
+use super::{Fate, LIGHT, MOVE_SAMPLES, NEVER, arrival::Arrival, crowd::Crowd, outlook::Outlook};
 use crate::levellers::Sweep;
 use crate::lifetime::{Design, Study};
 use crate::seed::{Purpose, stream};
 use rand::RngExt;
+use std::cmp::Reverse;
 
 /// The stays in the first search, and the most in any. Lighter lines that do not fit join the crowd.
 const FIRST_STAYS: f64 = 65_536.0;
@@ -19,7 +20,7 @@ pub(super) fn failure(study: &Study, design: &Design, sweep: &dyn Sweep, lines: 
     let stay_flips = |&line: &u32| {
         peaks[line as usize].bound(stay_laps, stay_laps * lap.line_writes[line as usize] as f64)
     };
-    heaviest.sort_by(|a, b| stay_flips(b).total_cmp(&stay_flips(a)));
+    heaviest.sort_by_cached_key(|line| Reverse(stay_flips(line).to_bits()));
     let heavy = heaviest.partition_point(|line| stay_flips(line) >= LIGHT * design.endurance);
 
     let mut rng = stream(design.seed, Purpose::MoveSamples, 0);
@@ -31,10 +32,8 @@ pub(super) fn failure(study: &Study, design: &Design, sweep: &dyn Sweep, lines: 
     };
     let (arrival, _) =
         study.profile.mean_move(&(0..MOVE_SAMPLES).map(&mut any_move).collect::<Vec<_>>());
-    let traffic = Traffic {
-        openness: 1.0,
-        severity: 1.0,
-        pair: None,
+    let slots = Slots {
+        count: sweep.slots(),
         arrivals: 1.0 / (f64::from(sweep.slots()) * sweep.interval() as f64),
     };
 
@@ -47,16 +46,12 @@ pub(super) fn failure(study: &Study, design: &Design, sweep: &dyn Sweep, lines: 
         let mut outlook = Outlook {
             study,
             design,
-            hosts: sweep.slots(),
+            hosts: &slots,
             stays: stays(study, sweep, followed, horizon, rounds),
             crowds: vec![Crowd::of(study, members, sweep.slots().into())],
             crowd_from: 0.0,
             crowd_cycle: sweep.cycle() * round,
-            traffic: &|_| traffic,
             arrival: arrival.clone(),
-            offset_severity: &[1.0],
-            page_moves: None,
-            page_peaks: &[],
         };
         (outlook.fate(survived..horizon, 1.0 / sweep.interval() as f64), followed.len())
     };

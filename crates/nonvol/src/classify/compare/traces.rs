@@ -15,7 +15,7 @@ pub(super) fn gather(sources: &[Source], options: &Options) -> Result<Gathered, 
     let sampling = sampling(epoch, options.device.as_ref().unwrap_or(&usual.device))?;
     let inputs: Vec<String> = sources.iter().map(|source| source.name()).collect();
     let names = programs::of_inputs(&inputs, &options.same)?;
-    let all = Source::read_all(sources, "Reading", |source, trace| {
+    let all = Source::read_all(sources, "Reading", usize::MAX, |source, trace| {
         Ok(Examples::gather(trace, source.short_name(), sampling, options.seed)?)
     })?;
 

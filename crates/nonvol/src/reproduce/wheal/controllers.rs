@@ -2,15 +2,12 @@
 
 use super::inputs::program;
 use crate::classify::{sampling, train};
-use crate::{Error, input::Source, lifetime, progress, replay};
-use itertools::Itertools;
+use crate::{Error, input::Source, lifetime, progress, queue::side_by_side, replay};
+use itertools::{Itertools, iproduct};
 use nonvol_classify::Training;
 use nonvol_codec::Line;
 use nonvol_memory::workload::{Examples, Model};
-use rayon::prelude::*;
 use serde::Serialize;
-use std::{env, fs, path::Path};
-use tempfile::NamedTempFile;
 
 /// Each controller's name, scheme and leveller. WHEAL comes last.
 pub(super) const CONTROLLERS: [(&str, &str, &str); 4] = [
@@ -64,7 +61,7 @@ pub struct Outcome {
 /// What WHEAL's model can learn from each trace.
 pub(super) fn examples(sources: &[Source], epoch: u32, seed: u64) -> Result<Vec<Examples>, Error> {
     let sampling = sampling(epoch, &train::Options::default().device)?;
-    Source::read_all(sources, "Reading", |source, trace| {
+    Source::read_all(sources, "Reading", usize::MAX, |source, trace| {
         let examples = Examples::gather(trace, program(source), sampling, seed)?;
         let cause = format!("it is shorter than two epochs of {epoch} writes; lower --epoch");
         (examples.count() > 0)
@@ -79,26 +76,28 @@ pub(super) fn run(
     mut examples: Vec<Examples>,
     seed: u64,
 ) -> Result<Vec<Program>, Error> {
-    let (set, mut programs) = (sources.len().div_ceil(MOST_MODELS), Vec::new());
-    let failed = |error| Error::in_file(&env::temp_dir())(error);
-    let file = NamedTempFile::new().map_err(failed)?;
-    for held_out in sources.chunks(set) {
-        let start = programs.len();
+    let (set, mut models) = (sources.len().div_ceil(MOST_MODELS), Vec::new());
+    for (start, held_out) in (0..).step_by(set).zip(sources.chunks(set)) {
         let aside = examples.drain(start..start + held_out.len()).collect_vec();
-        let model = fit(&examples, seed).map_err(|cause| {
+        models.push(fit(&examples, seed).map_err(|cause| {
             let names = held_out.iter().map(|source| source.name()).join(", ");
             Error::Input(format!("without {names}, {cause}"))
-        })?;
+        })?);
         examples.splice(start..start, aside);
-        fs::write(&file, model.to_json()).map_err(failed)?;
-        for &source in held_out {
-            let measured = CONTROLLERS.par_iter().map(|&it| measure(source, it, file.path(), seed));
-            let (writes, controllers): (Vec<_>, _) = measured.collect::<Result<_, _>>()?;
-            let (program, fitted_to) = (program(source), model.trained_on.clone());
-            programs.push(Program { program, writes: writes[0], fitted_to, controllers });
-        }
     }
-    Ok(programs)
+    drop(examples);
+
+    let runs = iproduct!(0..sources.len(), CONTROLLERS).collect_vec();
+    let run =
+        |&(at, controller): &(usize, _)| measure(sources[at], controller, &models[at / set], seed);
+    let measured = side_by_side(&runs, usize::MAX, run)?;
+    let of_program = |(at, measured): (usize, &[(u64, Outcome)])| Program {
+        program: program(sources[at]),
+        writes: measured[0].0,
+        fitted_to: models[at / set].trained_on.clone(),
+        controllers: measured.iter().map(|(_, outcome)| outcome.clone()).collect(),
+    };
+    Ok(measured.chunks(CONTROLLERS.len()).enumerate().map(of_program).collect())
 }
 
 fn fit(examples: &[Examples], seed: u64) -> Result<Model, &'static str> {
@@ -110,13 +109,12 @@ fn fit(examples: &[Examples], seed: u64) -> Result<Model, &'static str> {
 fn measure(
     source: Source,
     (controller, scheme, leveller): (&'static str, &'static str, &'static str),
-    model: &Path,
+    model: &Model,
     seed: u64,
 ) -> Result<(u64, Outcome), Error> {
     let replay = replay::Options {
         scheme: vec![scheme.into()],
         leveller: vec![leveller.into()],
-        model: Some(model.into()),
         timing: true,
         seed,
         ..Default::default()
@@ -124,12 +122,11 @@ fn measure(
     let lifetime = lifetime::Options {
         scheme: replay.scheme.clone(),
         leveller: replay.leveller.clone(),
-        model: replay.model.clone(),
         seed: (0..CHIPS).map(|chip| seed.wrapping_add(chip)).collect(),
         ..Default::default()
     };
-    let run = replay::on(&[source], &replay)?.results.remove(0);
-    let chips = lifetime::on(&[source], &lifetime)?.results;
+    let run = replay::on(&[source], &replay, Some(model))?.results.remove(0);
+    let chips = lifetime::on(&[source], &lifetime, Some(model))?.results;
     let lives = chips.iter().map(|chip| chip.writes_to_failure.unwrap_or(f64::NAN));
     let timed = run.timing.expect("timing was asked for");
     let outcome = Outcome {

@@ -88,10 +88,10 @@ pub(crate) fn files(path: &Path) -> Result<Vec<PathBuf>, Error> {
 /// A folder with a whole recording of each medical program, and their counters.
 fn record(options: &Options) -> Result<TempDir, Error> {
     let folder = TempDir::new().map_err(Error::in_file(&env::temp_dir()))?;
-    let (signals, nonvol) = (iomt::Signals { wfdb: None, seed: options.seed }, &options.nonvol);
+    let (work, nonvol) = (iomt::Work { seed: options.seed, ..Default::default() }, &options.nonvol);
     iomt::record::run(&iomt::record::Options {
         output: folder.path().into(),
-        signals: signals.clone(),
+        work: work.clone(),
         nonvol: nonvol.clone(),
         ..Default::default()
     })?;
@@ -100,7 +100,7 @@ fn record(options: &Options) -> Result<TempDir, Error> {
             output: Some(folder.path().join("counters.csv")),
             ..Default::default()
         },
-        signals,
+        work,
         nonvol: nonvol.clone(),
         ..Default::default()
     })?;

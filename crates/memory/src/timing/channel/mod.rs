@@ -1,73 +1,23 @@
-//! One channel's controller: its queues, its scheduler and its refreshes.
+//! One channel's controller: which request goes next, and when its commands do.
 //!
 //! In a cycle, it picks one request whose bank has no command waiting, and queues the precharge,
 //! activate and access that the request needs. It then issues one command that is ready, trying the
 //! banks in turn. Only cycles in which one of those can happen are visited.
 
-use super::mapping::{Field, Location};
+mod queue;
+mod refresh;
+
+pub(super) use queue::Request;
+
+use super::mapping::Field;
 use super::rank::{Command, Ranks};
-use super::system::{Closing, Refresh, Scheduler, System};
+use super::system::{Closing, Scheduler, System};
 use super::timeline::{Origin, Tally};
+use queue::Queue;
 
 /// Later than any event.
 pub(super) const NEVER: u64 = u64::MAX;
 const CLOSED: u64 = u64::MAX;
-
-#[derive(Clone, Copy, Default)]
-pub(super) struct Request {
-    pub entered: u64,
-    pub row: u64,
-    pub pulse: u64,
-    pub subarray: u32,
-    pub bank: u8,
-    pub is_write: bool,
-    pub origin: Origin,
-}
-
-impl Request {
-    #[inline]
-    pub fn new(at: Location, entered: u64, pulse: Option<u64>, origin: Origin) -> Self {
-        let Location { row, subarray, bank, .. } = at;
-        let (is_write, pulse) = (pulse.is_some(), pulse.unwrap_or(0));
-        Self { entered, row, pulse, subarray, bank, is_write, origin }
-    }
-
-    fn access(&self) -> Command {
-        if self.is_write { Command::Write } else { Command::Read }
-    }
-}
-
-#[derive(Clone)]
-struct Queue {
-    /// Oldest first.
-    requests: Vec<Request>,
-    /// How many are for each bank, and one bit for each bank that has any.
-    counts: Vec<u16>,
-    banks: u128,
-}
-
-impl Queue {
-    #[inline]
-    fn push(&mut self, request: Request) {
-        self.requests.push(request);
-        self.counts[usize::from(request.bank)] += 1;
-        self.banks |= 1 << request.bank;
-    }
-
-    #[inline]
-    fn remove(&mut self, at: usize) -> Request {
-        let request = self.requests[at];
-        // A short queue seldom has anything to move up, and `Vec::remove` would make a call even so.
-        if at + 1 < self.requests.len() {
-            self.requests.copy_within(at + 1.., at);
-        }
-        self.requests.pop();
-        let count = &mut self.counts[usize::from(request.bank)];
-        *count -= 1;
-        self.banks ^= u128::from(*count == 0) << request.bank;
-        request
-    }
-}
 
 /// A row buffer, as it will be once its bank's waiting commands have gone.
 #[derive(Clone, Copy)]
@@ -119,11 +69,7 @@ impl Channel {
             ranks: Ranks::new(&system),
             banks: vec![Bank::default(); banks],
             buffers,
-            queues: [(); 2].map(|()| Queue {
-                requests: Vec::new(),
-                counts: vec![0; banks],
-                banks: 0,
-            }),
+            queues: [(); 2].map(|()| Queue::new(banks)),
             busy: 0,
             turn: 0,
             draining: false,
@@ -358,50 +304,6 @@ impl Channel {
             (bank.command, bank.kept_until) = (None, now + bank.request.pulse);
         } else {
             self.busy &= !(1 << number);
-        }
-    }
-
-    /// Refreshes the group that is due, or gives its banks if it must wait for their commands.
-    #[cold]
-    fn refresh(&mut self, refresh: Refresh, now: u64) -> u128 {
-        let first = self.refresh_group * refresh.banks;
-        let group = u128::MAX >> (u128::BITS as usize - refresh.banks) << first;
-        if self.busy & group != 0 {
-            return group;
-        }
-        let each = self.buffers.len() / self.banks.len();
-        let (subarrays, mut start) = (first * each..(first + refresh.banks) * each, now);
-        for subarray in subarrays.clone() {
-            if std::mem::replace(&mut self.buffers[subarray].row, CLOSED) != CLOSED {
-                self.ranks.precharge_soon(subarray, now);
-            }
-            start = start.max(self.ranks.earliest(Command::Activate, subarray));
-        }
-        subarrays.for_each(|subarray| self.ranks.block(subarray, start + refresh.cycles));
-        self.banks[first..][..refresh.banks].iter_mut().for_each(|bank| bank.open_rows = 0);
-        self.refreshes += refresh.banks as u64;
-
-        let groups = self.banks.len() / refresh.banks;
-        let slice = refresh.interval / groups as u64;
-        self.refresh_group = (self.refresh_group + 1) % groups;
-        self.refresh_due += slice;
-        if self.refresh_group == 0 {
-            self.refresh_due += refresh.interval % groups as u64;
-        }
-        0
-    }
-
-    /// Counts, and does not play, the rounds of refreshes in a long pause. The last two are left,
-    /// since they may hold up the request that ends the pause.
-    #[cold]
-    fn skip_refreshes(&mut self, until: u64) {
-        let Some(refresh) = self.system.refresh else { return };
-        let has_work = self.busy | self.queues[self.served()].banks != 0;
-        if !has_work && self.banks.iter().all(|bank| bank.open_rows == 0) {
-            let rounds = ((until - self.next) / refresh.interval).saturating_sub(2);
-            self.refreshes += rounds * self.banks.len() as u64;
-            self.refresh_due += rounds * refresh.interval;
-            self.next = self.refresh_due;
         }
     }
 }
