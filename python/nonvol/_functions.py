@@ -24,7 +24,12 @@ _COMMON = {
 }
 
 
-def _parameter(option: dict[str, Any]) -> Parameter:
+def _is_first(option: dict[str, Any]) -> bool:
+    """Whether it has no name on the command line, and stands before any `--`."""
+    return bool(option["is_positional"] and option["kind"] != "word")
+
+
+def _parameter(option: dict[str, Any], is_by_place: bool) -> Parameter:
     name = option["name"]
     if option["kind"] == "flag":
         return Parameter(name, Parameter.KEYWORD_ONLY, default=False, annotation="bool")
@@ -32,17 +37,19 @@ def _parameter(option: dict[str, Any]) -> Parameter:
     annotation = f"{one} | Iterable[{one}]" if option["is_list"] else one
     if option["takes_pairs"]:
         annotation += " | Mapping[Any, Any]"
+    kind = Parameter.POSITIONAL_OR_KEYWORD if is_by_place else Parameter.KEYWORD_ONLY
     if option["is_required"]:
-        return Parameter(name, Parameter.POSITIONAL_OR_KEYWORD, annotation=annotation)
-    is_first = option["is_positional"] and option["kind"] != "word"
-    kind = Parameter.POSITIONAL_OR_KEYWORD if is_first else Parameter.KEYWORD_ONLY
+        return Parameter(name, kind, annotation=annotation)
     return Parameter(name, kind, default=None, annotation=f"{annotation} | None")
 
 
 def _signature(options: list[dict[str, Any]]) -> Signature:
-    """What is required comes first, then what else has no name on the command line."""
-    options = sorted(options, key=lambda it: not (it["is_positional"] and it["is_required"]))
-    parameters = [_parameter(option) for option in options]
+    """As on the command line. Other required options follow by place, if none before is optional."""
+    may_follow = all(it["is_required"] for it in options if _is_first(it))
+    parameters = [
+        _parameter(it, _is_first(it) or (may_follow and it["is_required"]))
+        for it in sorted(options, key=lambda it: not _is_first(it))
+    ]
     parameters.sort(key=lambda it: (it.kind, it.default is not Parameter.empty))
     parameters += [
         Parameter(name, Parameter.KEYWORD_ONLY, default=None, annotation=f"{annotation} | None")

@@ -101,5 +101,5 @@ def test_the_script_is_the_command_line():
 
 @pytest.mark.skipif(not shutil.which("valgrind"), reason="recording needs Valgrind")
 def test_the_medical_programs_are_recorded_from_python():
-    recorded = nonvol.iomt_record("traces", "imghist", limit=100)
+    recorded = nonvol.iomt_record("imghist", output="traces", limit=100)
     assert recorded[0]["writes"] == nonvol.trace_info("traces/imghist.nvt.zst").writes == 100

@@ -16,7 +16,7 @@ use std::time::Duration;
 /// How often Python is asked for signals.
 const POLL: Duration = Duration::from_millis(25);
 /// The multiplications below which to wake other threads costs more than it saves.
-const SMALL: usize = 1 << 17;
+const SMALL: usize = 1 << 20;
 const MOST_IDLE: usize = 16;
 
 /// Threads that serve one call at a time.
