@@ -1,6 +1,7 @@
 """Jobs on crossbars, beside aihwkit, badcrossbar and plain products."""
 
 import logging
+import warnings
 from functools import partial
 from typing import Any
 
@@ -81,7 +82,8 @@ def network(batch: int) -> Case:
 
 
 def solve(side: int) -> Case:
-    import badcrossbar
+    with warnings.catch_warnings(record=True):  # It cannot draw without Cairo.
+        import badcrossbar
 
     logging.disable()
     conductances, volts = inputs.wired(side)

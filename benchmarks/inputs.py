@@ -48,12 +48,12 @@ def trace(path: str, name: str, writes: int) -> None:
         return
     words = text(2_000_000)
     program = {
-        "zstd": ["zstd", "-qf", "-12", "--single-thread", words, "-o", "/dev/null"],
+        "zstd": ["zstd", "-qf", "-7", "--single-thread", words, "-o", "/dev/null"],
         "tsort": ["tsort", words],
         "python": [sys.executable, "-c", _PAIRS, words],
     }[name]
     quiet = ["sh", "-c", 'exec "$@" >/dev/null', "sh"]
-    nonvol.record(output=path, program=[*quiet, *program], skip=50_000, limit=writes, stop=True)
+    nonvol.record(output=path, program=[*quiet, *program], skip=150_000, limit=writes, stop=True)
 
 
 def traces(writes: int) -> list[str]:

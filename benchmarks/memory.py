@@ -84,7 +84,7 @@ JOBS = [
     on_traces("`replay`, `syndrome`", "replay", 1, scheme="syndrome"),
     on_traces("`replay`, all 14 schemes", "replay", 1, is_batch=True),
     on_traces("`lifetime`, `start-gap`", "lifetime", 1, leveller="start-gap"),
-    on_traces("`lifetime --spare-cells 99`", "lifetime", 1, spare_cells=99),
+    on_traces("`lifetime`, `syndrome`", "lifetime", 1, scheme="syndrome", spare_cells=99),
     on_traces("`lifetime`, the line-up", "lifetime", 1, is_batch=True),
     on_traces("`classify predict`", "classify predict", 1),
     on_traces("`classify train`", "classify train", 3, True, output="out.json", epoch=500),
