@@ -13,10 +13,10 @@ const SHADOWS: usize = 256;
 const SAMPLING: u32 = 4;
 const SEASONED: u64 = 1 << 14;
 /// The writes before any bet. A program's start is unlike the rest of it.
-const START: u64 = 2048;
+const START: u64 = 4096;
 /// The overwrites of shadows in a round. Each round forgets an eighth of the ones before.
 const ROUND: u64 = 16;
-/// The least and the most flips that one write counts as saving.
+/// The least and the most flips that one recent write counts as saving.
 const SAVED: (f64, f64) = (-16.0, 32.0);
 /// A program is expected to make this many more writes, and twice those that it has made. A line is
 /// expected to be overwritten at most this many times as often as it has been since the first time.
@@ -60,7 +60,7 @@ pub(super) struct Duel {
     writes: u64,
     overwrites: u64,
     recent: Recent,
-    /// All that the form in place has saved, with each write weighed by how late it came.
+    /// All that the form in place would have saved. A short spell of gains does not outweigh it.
     ledger: f64,
     /// The sixteenths of a flip that a flag on each field would have saved lately.
     savings: [u32; FIELDS.end],
@@ -114,11 +114,10 @@ impl Duel {
         }
         let change = old.line.xor(line);
         let saved = f64::from(old.cells.distance(&cells)) - f64::from(flags.flips(&change));
-        let saved = saved.clamp(SAVED.0, SAVED.1);
         self.overwrites += 1;
-        self.ledger += self.overwrites as f64 * saved;
+        self.ledger += saved;
         self.recent.count += 1.0;
-        self.recent.saved += saved;
+        self.recent.saved += saved.clamp(SAVED.0, SAVED.1);
         self.recent.repeats += f64::from(old.overwrites);
         if !flags.fixed {
             for field in (0..8).filter(|&word| change.0[word] > 0).flat_map(fields_of) {
