@@ -29,8 +29,10 @@ impl FromStr for Bytes {
     type Err = &'static str;
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
-        let bytes = parse_size::Config::new().with_binary().parse_size(text);
-        bytes.map(Self).map_err(|_| "expected a size such as 512KiB or 16MiB")
+        // The library overflows when it rounds twenty digits.
+        let is_short = text.bytes().filter(u8::is_ascii_digit).count() < 20;
+        let bytes = is_short.then(|| parse_size::Config::new().with_binary().parse_size(text));
+        bytes.and_then(Result::ok).map(Self).ok_or("expected a size such as 512KiB or 16MiB")
     }
 }
 
@@ -87,6 +89,9 @@ mod tests {
         }
         for text in ["2", "2000", "-1GHz", "2GB", "fast", "inf", ""] {
             assert!(text.parse::<Hertz>().is_err(), "{text}");
+        }
+        for text in ["184467440737095516155", "1.84467440737095516155GiB", "16 pages", ""] {
+            assert!(text.parse::<Bytes>().is_err(), "{text}");
         }
         for json in ["\"16MiB\"", "\"16 MB\"", "\"16m\"", "16777216"] {
             assert_eq!(serde_json::from_str::<Bytes>(json).unwrap(), Bytes(16 << 20), "{json}");
