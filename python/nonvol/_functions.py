@@ -44,7 +44,7 @@ def _parameter(option: dict[str, Any], is_by_place: bool) -> Parameter:
 
 
 def _signature(options: list[dict[str, Any]]) -> Signature:
-    """As on the command line. Other required options follow by place, if none before is optional."""
+    """As on the command line. Required options follow by place, if none before is optional."""
     may_follow = all(it["is_required"] for it in options if _is_first(it))
     parameters = [
         _parameter(it, _is_first(it) or (may_follow and it["is_required"]))
